@@ -41,7 +41,7 @@ func BroadcastFrom[T, V any](
 	b := NewBroadcast(parent.Context(), name,
 		func(t *Task) (V, error) { return build(t, input) },
 		append([]Dependency{All(input)}, also...)...)
-	b.node.expectAsMany(parent.node)
+	b.node.record.notes.Estimate = parent.Notes().Estimate
 	return b
 }
 

@@ -132,7 +132,7 @@ func PersistIn[T any](parent *RDD[T], cache *Cache, spec CacheSpec[T]) *RDD[T] {
 	n := parent.Context().newNode(Cached, "Cache", parent.Partitions(), []Dependency{parent})
 	n.blocks, n.cache, n.partitioner = cache.blocks, cache, parent.Partitioner()
 	n.layout, n.record.notes.Sources = block.Layout{Partitions: n.partitions, Keys: spec.Keys, Sources: spec.Sources}, spec.Sources
-	n.expectAsMany(parent.node)
+	n.record.notes.Estimate = parent.Notes().Estimate
 	refreshes := !spec.Shared && cache.blocks.Hold(n.layout)
 	n.detail = func() string { return strings.TrimSpace(cache.blocks.Name() + " " + cache.options.Level.String()) }
 	var source atomic.Pointer[RDD[T]]

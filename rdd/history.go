@@ -73,9 +73,6 @@ func (p *Progress) Share() float64 {
 	return 0
 }
 
-// expectAsMany gives n the estimate of a parent whose rows it only passes on.
-func (n *node) expectAsMany(parent *node) { n.record.notes.Estimate = parent.record.notes.Estimate }
-
 // record is how a node appears in the history.
 type record struct {
 	notes   history.Notes

@@ -76,6 +76,6 @@ func Coalesce[T any](parent *RDD[T], n int) *RDD[T] {
 			return nil
 		},
 	})
-	joined.node.expectAsMany(parent.node)
+	joined.Notes().Estimate = parent.Notes().Estimate
 	return joined
 }

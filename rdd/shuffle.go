@@ -59,8 +59,8 @@ func Shuffle[T, U any](parent *RDD[T], spec ShuffleSpec[T, U]) *RDD[U] {
 			return nil
 		},
 	})
-	outputs.expectAsMany(parent.node)
-	read.node.expectAsMany(parent.node)
+	outputs.record.notes.Estimate = parent.Notes().Estimate
+	read.Notes().Estimate = parent.Notes().Estimate
 	return read
 }
 
@@ -83,7 +83,7 @@ func (t *Task) demand(n *node) (err error) {
 func Materialize[T any](parent *RDD[T], codec Codec[T]) *RDD[T] {
 	n := parent.Context().newNode(Materialized, "Materialize", parent.Partitions(), []Dependency{parent})
 	n.partitioner = parent.Partitioner()
-	n.expectAsMany(parent.node)
+	n.record.notes.Estimate = parent.Notes().Estimate
 	n.fill = func(t *Task, p int, claim *block.Claim) (*block.Pin, error) {
 		w := block.NewWriter(claim, codec, 1)
 		defer w.Close()

@@ -15,7 +15,7 @@ const (
 
 // Compress turns each partition into segments: none if it is empty, and usually one.
 func Compress(data *Dataset) *rdd.RDD[*segment.Segment] {
-	return Expecting(data.Notes().Estimate, rdd.MapPartitions(data, "Compress", func(t *rdd.Task, input Input, emit func(*segment.Segment) error) error {
+	segments := rdd.MapPartitions(data, "Compress", func(t *rdd.Task, input Input, emit func(*segment.Segment) error) error {
 		var builder *segment.Builder
 		memory := t.Reserve("compressing a partition")
 		flush := func() error {
@@ -41,5 +41,7 @@ func Compress(data *Dataset) *rdd.RDD[*segment.Segment] {
 			return err
 		}
 		return flush()
-	}))
+	})
+	segments.Notes().Estimate = data.Notes().Estimate
+	return segments
 }

@@ -102,12 +102,6 @@ func TypesOf[E expr.Expr](exprs []E) []*vec.Type {
 	return types
 }
 
-// Expecting returns data, with the number of rows that EXPLAIN says are expected of it. 0 is unknown.
-func Expecting[T any](rows int64, data *rdd.RDD[T]) *rdd.RDD[T] {
-	data.Notes().Estimate = rows
-	return data
-}
-
 // Spell joins expressions for EXPLAIN.
 func Spell[E expr.Expr](exprs []E, separator string) string {
 	parts := make([]string, len(exprs))

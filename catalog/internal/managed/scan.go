@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/rddsql/rddsql/internal/exec"
 	"github.com/rddsql/rddsql/internal/vec"
 	"github.com/rddsql/rddsql/internal/vec/segment"
 	"github.com/rddsql/rddsql/rdd"
@@ -83,7 +82,7 @@ func (l *Layout) Segments(cached bool) *rdd.RDD[*segment.Segment] {
 			return l.place[p : p+1]
 		}))
 	}
-	return exec.Expecting(l.Stats.Rows, rdd.New(l.store.context, rdd.Spec[*segment.Segment]{
+	segments := rdd.New(l.store.context, rdd.Spec[*segment.Segment]{
 		Name: "Table", Detail: func() string { return l.name }, Partitions: len(l.origins), Dependencies: dependencies,
 		Compute: func(t *rdd.Task, p int, emit func(*segment.Segment) error) error {
 			if l.inMemory[p] != nil {
@@ -91,5 +90,7 @@ func (l *Layout) Segments(cached bool) *rdd.RDD[*segment.Segment] {
 			}
 			return sealed.Iterate(t, l.place[p], emit)
 		},
-	}).WithOrigins(func() ([]rdd.Origin, error) { return l.origins, nil }))
+	}).WithOrigins(func() ([]rdd.Origin, error) { return l.origins, nil })
+	segments.Notes().Estimate = l.Stats.Rows
+	return segments
 }

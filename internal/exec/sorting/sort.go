@@ -38,13 +38,15 @@ func gather(input *exec.Dataset) *exec.Dataset {
 }
 
 func sortEach(input *exec.Dataset, keys []order.Key) *exec.Dataset {
-	return exec.Expecting(input.Notes().Estimate, rdd.MapPartitions(input, "Sort", func(t *rdd.Task, input exec.Input, emit exec.Emit) error {
+	sorted := rdd.MapPartitions(input, "Sort", func(t *rdd.Task, input exec.Input, emit exec.Emit) error {
 		s := NewSorter(t, keys)
 		if err := input(s.Add); err != nil {
 			return err
 		}
 		return s.Finish(emit)
-	}))
+	})
+	sorted.Notes().Estimate = input.Notes().Estimate
+	return sorted
 }
 
 // exchangeRanges sends each row to the partition numbered by how many bounds precede it.

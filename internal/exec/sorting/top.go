@@ -23,8 +23,9 @@ type Limit struct {
 func TopN(input *exec.Dataset, keys []order.Key, limit Limit) *exec.Dataset {
 	if input.Partitions() != 1 {
 		each := Limit{Count: limit.end(), WithTies: limit.WithTies, Threshold: limit.Threshold}
-		expected := int64(min(float64(input.Notes().Estimate), float64(each.Count)*float64(input.Partitions())))
-		input = gather(exec.Expecting(expected, topOfEach(input, "PartialTopN", keys, each)))
+		partial := topOfEach(input, "PartialTopN", keys, each)
+		partial.Notes().Estimate = int64(min(float64(input.Notes().Estimate), float64(each.Count)*float64(input.Partitions())))
+		input = gather(partial)
 	}
 	return topOfEach(input, "TopN", keys, limit)
 }

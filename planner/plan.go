@@ -104,7 +104,7 @@ func (p *Plan) NoteEstimates() { p.noting = true }
 // Lower optimizes the plan and returns its rows, with the columns of Fields. Call it only once.
 func (p *Plan) Lower(c *rdd.Context) (*rdd.RDD[*vec.Batch], error) {
 	query := &p.bound.Query
-	if err := rules.Optimize(query, p.env, rules.Options{Disabled: p.options.DisableRules}); err != nil {
+	if err := rules.Optimize(query, p.env, rules.Options{Disabled: p.options.Plain}); err != nil {
 		return nil, err
 	}
 	return lower.Query(c, query, lower.Options{

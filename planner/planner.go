@@ -47,8 +47,8 @@ type Cache struct {
 
 // Options change how a query runs and never what it returns. The zero value is the usual one.
 type Options struct {
-	// DisableRules leaves out every rewrite that the plan can run without.
-	DisableRules bool
+	// Plain leaves out every rewrite that the plan can run without, and the fast paths of its operators.
+	Plain bool
 	// BatchRows is the most rows that an operator passes on at once.
 	BatchRows int
 	// Partitions is the number of partitions after a shuffle.
@@ -108,5 +108,10 @@ func (p *Planner) plan(bindIt func() (*bind.Statement, error)) (*Plan, error) {
 		}
 		reuse.Rewrite(&bound.Query, caches)
 	}
-	return &Plan{bound: bound, env: p.Env, options: p.Options, again: func() (*Plan, error) { return p.plan(bindIt) }}, nil
+	env := p.Env
+	if p.Options.Plain {
+		env = new(*env)
+		env.Plain = true
+	}
+	return &Plan{bound: bound, env: env, options: p.Options, again: func() (*Plan, error) { return p.plan(bindIt) }}, nil
 }

@@ -28,7 +28,7 @@ func newPredicateTest(t *rdd.Task, spec Selection, conjunct expr.Expr, scratch [
 	predicate, err := spec.CompilePredicate(t, []expr.Expr{conjunct}, read)
 	p := &predicateTest{predicate: predicate, columns: spec.Columns.Positions(read), scratch: scratch}
 	p.batch.Columns = make([]*vec.Vector, len(read))
-	if literal, atStart := requiredText(conjunct); literal != "" {
+	if literal, atStart := requiredText(conjunct); literal != "" && !spec.Env.Plain {
 		call, isCall := conjunct.(*expr.Call)
 		p.screen, p.negated = symbols.NewScreen([]byte(literal), atStart), isCall && call.Func.Name == "!~~"
 	}

@@ -60,7 +60,11 @@ func newSelector(t *rdd.Task, spec Selection, emit Emit, within ...*rangeTest) (
 		output: spec.Columns.Positions(spec.Output), scratch: make([]vec.Vector, len(spec.Columns)),
 	}
 	s.batch.Columns = make([]*vec.Vector, len(s.output))
-	ranges, others := splitRanges(spec.Conjuncts, spec.Columns)
+	var ranges []*rangeTest
+	others := spec.Conjuncts
+	if !spec.Env.Plain {
+		ranges, others = splitRanges(spec.Conjuncts, spec.Columns)
+	}
 	for _, r := range append(within, ranges...) {
 		r.scratch = &s.scratch[r.column]
 		s.tests = append(s.tests, &measuredTest{test: r})
@@ -87,7 +91,10 @@ func newSelector(t *rdd.Task, spec Selection, emit Emit, within ...*rangeTest) (
 			s.tests = append(s.tests, &measuredTest{test: p})
 		}
 	}
-	s.movable, s.tests = len(s.tests), append(s.tests, fixed...)
+	if !spec.Env.Plain {
+		s.movable = len(s.tests)
+	}
+	s.tests = append(s.tests, fixed...)
 	return s, nil
 }
 

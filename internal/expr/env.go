@@ -19,6 +19,9 @@ type Env struct {
 	Seed uint64
 	// Session is the engine's own, for the connection-aware functions that it adds to the table.
 	Session any
+	// Plain has plans, operators and expressions do without their fast paths, so that tests can
+	// compare the two. It changes no answer.
+	Plain bool
 
 	// Task, if set, is the one that evaluates the expression.
 	Task Waiter

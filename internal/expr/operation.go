@@ -9,7 +9,7 @@ import (
 )
 
 func (s *scope) operationOf(e Expr) operation {
-	if !s.perRow && !isInput(e) {
+	if !s.perRow && !s.env.Plain && !isInput(e) {
 		if source := onlyStringInput(e); source != nil {
 			return s.perEntry(e, source)
 		}

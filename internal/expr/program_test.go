@@ -78,6 +78,14 @@ func TestDictionariesGiveTheAnswersOfFlatVectors(t *testing.T) {
 			}
 			tasks.Wait()
 		}
+		// Text that is computed once for each entry comes back with a dictionary of its own.
+		for _, plain := range []bool{false, true} {
+			env.Plain = plain
+			byEntry := eval(t, exprs[1], env, &vec.Batch{N: coded.N, Columns: []*vec.Vector{coded}}).Dict != nil
+			if byEntry != (!plain && entries < 100_000) {
+				t.Errorf("over a dictionary of %d, with Plain %v, evaluation by entry is %v", entries, plain, byEntry)
+			}
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ var definitions = []Definition{
 	{"max_index_keys", "32", "The most columns of an index that clients should expect.", false, nil},
 	{"rddsql.batch_rows", "0", "For tests: the most rows in a batch, or 0 for the usual.", false, count(func(s *Settings, n int) { s.Planner.BatchRows = n })},
 	{"rddsql.partition_rows", "0", "For tests: the rows in each partition of a small managed table, or 0 for all.", false, count(func(s *Settings, n int) { s.PartitionRows = n })},
-	{"rddsql.rules", "on", "For tests: whether optional rewrite rules run.", false, boolean(func(s *Settings, on bool) { s.Planner.DisableRules = !on })},
+	{"rddsql.rules", "on", "For tests: whether optional rewrite rules and fast paths are used.", false, boolean(func(s *Settings, on bool) { s.Planner.Plain = !on })},
 	{"rddsql.shuffle_partitions", "0", "For tests: the partitions after a shuffle, or 0 for the planner's choice.", false, count(func(s *Settings, n int) { s.Planner.Partitions = n })},
 	{"role", "none", "There are no roles to take on.", false, only("none")},
 	{"row_security", "off", "There are no policies on rows.", false, only("off", "false", "0")},

@@ -89,8 +89,11 @@ func (g *groups) tryReserve() bool {
 func (g *groups) worthKeeping() bool { return !g.futile() && g.tryReserve() }
 
 func (g *groups) futile() bool {
+	if g.count() < trialGroups || g.spec.Env.Plain {
+		return false
+	}
 	unique := float64(g.count()) / float64(g.folded)
-	return g.count() >= trialGroups && (unique > nearlyAllUnique || unique > mostlyUnique && g.spec.Sparse && g.keys.Hashes())
+	return unique > nearlyAllUnique || unique > mostlyUnique && g.spec.Sparse && g.keys.Hashes()
 }
 
 func (g *groups) reserve() error {

@@ -147,8 +147,12 @@ func TestEveryKindAgreesWithNestedLoopsWhileBlocksAreLost(t *testing.T) {
 	for seed := range uint64(600) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := randomScenario(r, r.IntN(60), vectest.Pick(r, 0, 1, 5, 60))
-		got, err := s.run(r, c, exectest.Settings(vectest.Pick(r, 3, vec.BatchRows)))
-		s.check(t, seed, got, err)
+		for _, plain := range []bool{false, true} {
+			settings := exectest.Settings(vectest.Pick(r, 3, vec.BatchRows))
+			settings.Env.Plain = plain
+			got, err := s.run(r, c, settings)
+			s.check(t, seed, got, err)
+		}
 	}
 	lost.Require(t, rdd.Shuffled, rdd.Broadcasted)
 }

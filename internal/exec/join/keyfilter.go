@@ -8,7 +8,7 @@ import (
 
 // KeyFilters returns the filters that the probe side may apply to its rows ahead of the join.
 func (b *Build) KeyFilters() []exec.KeyFilter {
-	if !b.Kind.DropsUnmatchedProbe() {
+	if !b.Kind.DropsUnmatchedProbe() || b.Env.Plain {
 		return nil
 	}
 	var filters []exec.KeyFilter

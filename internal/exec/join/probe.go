@@ -43,7 +43,7 @@ type prober struct {
 
 func newProber(t *rdd.Task, b *Build, probe exec.Layout, emit exec.Emit) (p *prober, err error) {
 	p = &prober{Build: b, task: t, probeColumns: probe, emit: emit, output: newPairColumns(b.Output, probe, b.columns)}
-	p.hitsKeys = (b.Kind == BuildSemi || b.Kind == BuildAnti) && len(b.Residual) == 0
+	p.hitsKeys = (b.Kind == BuildSemi || b.Kind == BuildAnti) && len(b.Residual) == 0 && !b.Env.Plain
 	p.matches, err = newMatcher(t, b, probe, slices.Concat(b.Keys, b.TestKeys), slices.Concat(b.Residual, b.TestResidual))
 	if err != nil || !b.hasTest() {
 		return p, err

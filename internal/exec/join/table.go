@@ -91,7 +91,7 @@ func (b *Build) newTable(t *rdd.Task, l *loader) (*table, error) {
 	}
 	tab := &table{rows: rows, dicts: make([]*vec.Vector, len(rows.Columns))}
 	for i, column := range rows.Columns {
-		if column.Layout == vec.StringLayout && rows.N > 0 && rows.N <= maxDictionaryRows {
+		if column.Layout == vec.StringLayout && rows.N > 0 && rows.N <= maxDictionaryRows && !b.Env.Plain {
 			tab.dicts[i] = column.Slice(0, rows.N)
 			tab.dicts[i].Nulls = nil
 		}
@@ -170,10 +170,10 @@ func (b *Build) newIndex(t *rdd.Task, rows *vec.Batch, on []Key, wanted []bool) 
 	if err != nil {
 		return nil, err
 	}
-	if numbers == nil && subset != nil {
+	if numbers == nil && (subset != nil || b.Env.Plain) {
 		numbers = vec.AllRows(keyRows.N)
 	}
-	ix := &index{keys: found, unique: found.Len() == keyRows.N}
+	ix := &index{keys: found, unique: found.Len() == keyRows.N && !b.Env.Plain}
 	if numbers != nil && !b.needsOnlyKeys() {
 		ix.groups.Sort(numbers, ix.keys.Len())
 		if subset != nil {
@@ -185,7 +185,7 @@ func (b *Build) newIndex(t *rdd.Task, rows *vec.Batch, on []Key, wanted []bool) 
 
 // needsOnlyKeys reports whether finding a probe row's key settles all there is to know of it.
 func (s *Spec) needsOnlyKeys() bool {
-	return s.Kind >= ProbeSemi && s.Kind <= Mark && len(s.Residual) == 0 && !s.hasTest()
+	return s.Kind >= ProbeSemi && s.Kind <= Mark && len(s.Residual) == 0 && !s.hasTest() && !s.Env.Plain
 }
 
 // indexedRows returns nil for all rows.

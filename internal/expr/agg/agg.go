@@ -24,7 +24,7 @@ func New(fn *expr.Function, spec expr.AggregateSpec, distinct bool) expr.Accumul
 	}
 	collected := newReplay(fn, spec, distinct)
 	if distinct {
-		return newDistinct(collected, len(spec.Args))
+		return newDistinct(collected, len(spec.Args), spec.Env)
 	}
 	return collected
 }

@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"github.com/rddsql/rddsql/internal/expr"
 	"github.com/rddsql/rddsql/internal/vec"
 	"github.com/rddsql/rddsql/internal/vec/keys"
 )
@@ -19,6 +20,8 @@ const (
 type distinct struct {
 	*collector
 	args int
+	// eager says that repeats are never let through.
+	eager bool
 	// seen is nil once repeats are let through. None of the collector's first unique rows is one.
 	seen            *keys.Table
 	offered, unique int
@@ -28,8 +31,8 @@ type distinct struct {
 	fresh       vec.Batch
 }
 
-func newDistinct(inner *collector, args int) *distinct {
-	d := &distinct{collector: inner, args: args}
+func newDistinct(inner *collector, args int, env *expr.Env) *distinct {
+	d := &distinct{collector: inner, args: args, eager: env.Plain}
 	d.seen = d.newTable()
 	return d
 }
@@ -46,7 +49,7 @@ func (d *distinct) Update(groups []uint32, args []*vec.Vector) error {
 		return nil
 	}
 	d.addFresh(d.seen, groups, args)
-	if d.offered, d.unique = d.offered+len(groups), d.rows.N; d.unique > max(maxEagerValues, d.offered/2) && d.seen.Hashes() {
+	if d.offered, d.unique = d.offered+len(groups), d.rows.N; d.unique > max(maxEagerValues, d.offered/2) && d.seen.Hashes() && !d.eager {
 		d.seen = nil
 	}
 	return nil

@@ -61,7 +61,7 @@ func collectFunctions() []*expr.Function {
 		return aggregate(name, doc, types(expr.AnyElement), expr.AnyArray, func(spec expr.AggregateSpec) expr.Accumulator {
 			collected := newCollector(spec.Args, withoutNulls(spec.Result))
 			if distinct {
-				return newDistinct(collected, 1)
+				return newDistinct(collected, 1, spec.Env)
 			}
 			return collected
 		})

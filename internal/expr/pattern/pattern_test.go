@@ -77,7 +77,7 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 }
 
 func TestShortcutsAgreeWithRegexp(t *testing.T) {
-	r, simple := rand.New(rand.NewPCG(5, 6)), 0
+	r, simple, prefiltered := rand.New(rand.NewPCG(5, 6)), 0, 0
 	for range 4000 {
 		text := randomText(r, 4, "a", "b", "é", "1", "[0-9]+", "(a*)", "([^b]+)", ".*", ".", "b?", `\d{1,2}`, "^", "$", "(a|b1)", "[^1]*", "(?i:a)")
 		re, err := NewRegexp(text, false)
@@ -86,9 +86,10 @@ func TestShortcutsAgreeWithRegexp(t *testing.T) {
 		}
 		simple += vec.Bit(re.simple != nil)
 		oracle, general := regexp.MustCompile(text), *re
-		general.simple = nil
+		general.simple, general.required = nil, nil
 		for range 10 {
 			s := randomText(r, 8, "a", "b", "é", "1", "A", "\n")
+			prefiltered += vec.Bit(!re.simple.suits(s) && re.lacksLiteral(s))
 			want := oracle.FindStringSubmatchIndex(s)
 			if got := re.First(nil, s); !reflect.DeepEqual(got, want) || re.Match(s) != (want != nil) {
 				t.Fatalf("%q in %q: %v, want %v", text, s, got, want)
@@ -98,8 +99,8 @@ func TestShortcutsAgreeWithRegexp(t *testing.T) {
 			}
 		}
 	}
-	if simple < 1000 {
-		t.Errorf("only %d patterns were simple", simple)
+	if simple < 1000 || prefiltered < 1000 {
+		t.Errorf("only %d patterns were simple, and %d texts lacked a required literal", simple, prefiltered)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
@@ -45,4 +46,30 @@ func TestMomentsAgreeWithTime(t *testing.T) {
 			t.Fatalf("%s: got %v, %v", text, got.Ints, ok)
 		}
 	})
+}
+
+func TestQuickNumbersAgreeWithTheGeneralWay(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for _, typ := range []*vec.Type{vec.Int32Type, vec.Int64Type, vec.Float64Type} {
+		c, taken := NewConverter(vec.Field{Type: typ}, NewRules(format.NewOptions(nil), Any), 0), 0
+		for range 5000 {
+			value := make([]byte, 1+r.IntN(18))
+			for i := range value {
+				if value[i] = '0' + byte(r.IntN(10)); r.IntN(8) == 0 {
+					value[i] = "...-/: e"[r.IntN(8)]
+				}
+			}
+			data := append(make([]byte, 0, len(value)+2+stream.Padding), "7"+string(value)+"7"...)
+			if c.out.Reset(typ, 2); c.quickRun(data[:cap(data)], []vec.Span{{Start: 1, Len: uint32(len(value))}}, 0) == 0 {
+				continue
+			}
+			taken++
+			if err := c.set(1, value); err != nil || vec.Compare(&c.out, 0, &c.out, 1) != 0 {
+				t.Fatalf("%q as %s gave %v %v; error %v", value, typ, c.out.Ints, c.out.Floats, err)
+			}
+		}
+		if taken < 1000 {
+			t.Errorf("only %d values of %s were read the quick way", taken, typ)
+		}
+	}
 }

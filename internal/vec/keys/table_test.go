@@ -12,6 +12,8 @@ import (
 
 // The shapes change from batch to batch, which takes a table through each of its strategies.
 func TestTableAgreesWithAMap(t *testing.T) {
+	taken := map[string]int{}
+	defer requireStrategies(t, taken, "ascending", "direct", "packed", "general", "runs", "dictionary")
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		types, shapes := make([]*vec.Type, r.IntN(4)), make([]vectest.Shape, 3)
@@ -45,6 +47,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 				table.Expect(b)
 			}
 			numbers, fresh := table.Insert(b)
+			table.CountStrategies(taken)
 			rows := vectest.Rows(b)
 			for _, row := range fresh {
 				if _, known := model[rows[row]]; known {
@@ -63,6 +66,15 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	}
 }
 
+func requireStrategies(t *testing.T, taken map[string]int, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if taken[name] < 5 && !t.Failed() {
+			t.Errorf("the strategy %q was taken only %d times", name, taken[name])
+		}
+	}
+}
+
 func check(t *testing.T, seed uint64, model map[string]uint32, rows []string, numbers []uint32) {
 	t.Helper()
 	for i, row := range rows {
@@ -77,6 +89,8 @@ func check(t *testing.T, seed uint64, model map[string]uint32, rows []string, nu
 }
 
 func TestIndexAgreesWithAMap(t *testing.T) {
+	taken := map[string]int{}
+	defer requireStrategies(t, taken, "ranked", "direct", "packed", "general")
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		types, shapes := make([]*vec.Type, r.IntN(3)), make([]vectest.Shape, 2)
@@ -93,6 +107,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 		if numbers == nil {
 			numbers = vec.AllRows(b.N)
 		}
+		table.CountStrategies(taken)
 		model, used := map[string]uint32{}, map[uint32]bool{}
 		for row, text := range vectest.Rows(b) {
 			model[text], used[numbers[row]] = numbers[row], true

@@ -47,9 +47,9 @@ func (l *lowerer) aggregate(n *logical.Aggregate, need demand) (exec.Stream, err
 	if merged > fewGroups {
 		below.tasks = l.context.Threads() // every task meets most groups, and sends each on
 	}
-	spec.Placed = !placedBy(n).IsEmpty()
+	spec.Placed = !l.placedBy(n).IsEmpty()
 	below.tasks = tasksFor(spec.Placed, below.tasks)
-	if spec.Groups > fewGroups && n.Sets == nil && !spec.Placed {
+	if spec.Groups > fewGroups && n.Sets == nil && !spec.Placed && !l.Env.Plain {
 		below.groups = plainColumns(n.Keys)
 	}
 	in, err := l.lower(n.Input, below)

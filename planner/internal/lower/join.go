@@ -49,7 +49,7 @@ func (l *lowerer) join(n *logical.Join, need demand) (exec.Stream, error) {
 		read.columns.AddRead(key.Probe, key.Build)
 	}
 	spec.Partitions = l.joinPartitions(n, &spec, probe, build, read)
-	usePlacement(&spec, probe, build)
+	l.usePlacement(&spec, probe, build)
 
 	probeFilters, buildFilters := passFilters(need.filters, &spec, probe, build)
 	built, err := l.lowerSide(build, demand{columns: read.columns, filters: buildFilters, tasks: tasksFor(spec.Placed.Build, l.balancedTasks())})

@@ -13,22 +13,25 @@ import (
 
 // placedBy returns the columns by which n's rows are placed (see exec.PlacedPartitions), if it is
 // lowered with no limit on its tasks. Placement starts at a table cached with partitionBy.
-func placedBy(n logical.Node) (placed logical.ColumnSet) {
+func (l *lowerer) placedBy(n logical.Node) (placed logical.ColumnSet) {
+	if l.Env.Plain {
+		return placed
+	}
 	switch n := n.(type) {
 	case *logical.Scan:
 		if at := slices.Index(n.Ordinals, catalog.PlacedBy(n.Table, n.Ordinals)); at >= 0 && exec.Equated(n.Filter, n.Read[at].ID) == nil {
 			placed.Add(n.Read[at].ID)
 		}
 	case *logical.Filter:
-		return placedBy(n.Input)
+		return l.placedBy(n.Input)
 	case *logical.Project:
-		return renamed(placedBy(n.Input), n.Values, n.Out)
+		return renamed(l.placedBy(n.Input), n.Values, n.Out)
 	case *logical.Aggregate:
 		if n.Sets == nil {
-			return renamed(placedBy(n.Input), n.Keys, n.KeyOut)
+			return renamed(l.placedBy(n.Input), n.Keys, n.KeyOut)
 		}
 	case *logical.Join:
-		left, right := placedBy(n.Left), placedBy(n.Right)
+		left, right := l.placedBy(n.Left), l.placedBy(n.Right)
 		if n.Kind == logical.FullJoin || !linesUp(n, left, right) {
 			return placed
 		}
@@ -66,8 +69,8 @@ func linesUp(n *logical.Join, left, right logical.ColumnSet) bool {
 
 // usePlacement lets a join skip shuffles: both, if its sides line up, or else that of a placed
 // side, if it was going to shuffle at all.
-func usePlacement(spec *join.Spec, probe, build *joinSide) {
-	probePlaced, buildPlaced := placedBy(probe.node), placedBy(build.node)
+func (l *lowerer) usePlacement(spec *join.Spec, probe, build *joinSide) {
+	probePlaced, buildPlaced := l.placedBy(probe.node), l.placedBy(build.node)
 	for _, key := range spec.Keys {
 		found := join.Placement{Key: key, Probe: probePlaced.Has(key.Probe.ID), Build: buildPlaced.Has(key.Build.ID)}
 		if found.Probe && found.Build || (found.Probe || found.Build) && spec.Partitions > 1 && spec.Placed == (join.Placement{}) {

@@ -31,7 +31,7 @@ func (l *lowerer) topN(limit *logical.Limit, n *logical.Sort, need demand) (exec
 	keys := input.keys(n.Keys)
 	picked := sorting.Limit{Offset: limit.Offset, Count: limit.Count, WithTies: limit.WithTies}
 	var filters []exec.KeyFilter
-	if len(keys) > 0 && len(input.values) > 1 {
+	if len(keys) > 0 && len(input.values) > 1 && !l.Env.Plain {
 		if column, ok := input.values[keys[0].Column].(*expr.Column); ok {
 			picked.Threshold = &exec.Threshold{Key: keys[0]}
 			filters = append(filters, exec.KeyFilter{Column: column, Threshold: picked.Threshold})

@@ -35,12 +35,12 @@ type operator struct {
 	aligned, divides bool
 }
 
-func arithmetic() (entries []*expr.Function) {
+func operators() []*operator {
 	add := func(a, b vec.Int128, _ int) (vec.Int128, bool) { return decimal.Add(a, b) }
 	subtract := func(a, b vec.Int128, _ int) (vec.Int128, bool) { return decimal.Add(a, b.Neg()) }
 	modulo := func(a, b vec.Int128, _ int) (vec.Int128, bool) { _, rest := decimal.QuoRem(a, b); return rest, true }
 	quotientType := func(a, _ *vec.Type) *vec.Type { return decimal.QuotientType(a) }
-	for _, op := range []*operator{
+	return []*operator{
 		{names: "+", doc: "Adds.", ints: addInts, floats: addFloats, exact: add, resultOf: decimal.AddType, aligned: true},
 		{names: "-", doc: "Subtracts, or negates.", ints: subtractInts, floats: subtractFloats, exact: subtract, resultOf: decimal.AddType, aligned: true},
 		{names: "*", doc: "Multiplies.", ints: multiplyInts, floats: multiplyFloats, exact: decimal.MulRescale, resultOf: decimal.MulType},
@@ -52,7 +52,11 @@ func arithmetic() (entries []*expr.Function) {
 			names: "% mod", doc: "The remainder of division, with the dividend's sign.",
 			ints: moduloInts, exact: modulo, resultOf: decimal.AddType, aligned: true, divides: true,
 		},
-	} {
+	}
+}
+
+func arithmetic() (entries []*expr.Function) {
+	for _, op := range operators() {
 		entries = append(entries, op.decimalEntry())
 		for k, t := range []*vec.Type{vec.Int16Type, vec.Int32Type, vec.Int64Type} {
 			entries = append(entries, op.entry(op.intKernel(16<<k), t, t, t))

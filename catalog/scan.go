@@ -105,9 +105,11 @@ func FromFiles(name string, snapshot *source.Snapshot) Stored { return filesRela
 
 func (r filesRelation) Name() string { return r.name }
 
-func (r filesRelation) Columns() []Column {
-	columns := make([]Column, len(r.snapshot.Columns))
-	for i, c := range r.snapshot.Columns {
+func (r filesRelation) Columns() []Column { return columnsOfFiles(r.snapshot.Columns) }
+
+func columnsOfFiles(found []source.Column) []Column {
+	columns := make([]Column, len(found))
+	for i, c := range found {
 		columns[i] = Column{Name: c.Name, Type: c.Type, Hidden: c.Hidden}
 	}
 	return columns

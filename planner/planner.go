@@ -36,6 +36,8 @@ type Planner struct {
 	// Caches, if set, is asked after binding for the cached queries that the statement may read
 	// without naming them.
 	Caches func() []Cache
+	// Outlines is set if Catalog may give a catalog.Outline for a table.
+	Outlines Outlines
 }
 
 // Cache is a cached query, bound at the statement's snapshot.
@@ -98,6 +100,12 @@ func (p *Planner) context() bind.Context {
 
 func (p *Planner) plan(bindIt func() (*bind.Statement, error)) (*Plan, error) {
 	bound, err := bindIt()
+	if p.Outlines != nil && p.Outlines.Pending() {
+		if err := p.listOutlines(bound, err == nil); err != nil {
+			return nil, err
+		}
+		bound, err = bindIt()
+	}
 	if err != nil {
 		return nil, err
 	}

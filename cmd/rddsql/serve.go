@@ -181,7 +181,7 @@ func (s *server) warnOfExposure(ctx context.Context) {
 	defer reach.Close()
 	for _, path := range []string{s.passwordFile, s.keyFile} {
 		if absolute, err := storage.Absolute(path); path != "" && err == nil {
-			if _, err := reach.List(ctx, absolute); err == nil {
+			if _, err := reach.List(ctx, absolute, nil); err == nil {
 				s.config.Logger.Warn("clients can read a secret, as it is under an allowed path", "file", absolute)
 			}
 		}

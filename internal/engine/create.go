@@ -208,7 +208,12 @@ func (st *statement) defineFiles(d *catalog.Definition, format, location string,
 		}
 	}
 	table := catalog.NewTable(d)
-	if _, err := st.aside(st.ctx).stored(table); err != nil {
+	if spec := specOf(table); spec.Columns == nil {
+		_, err = st.engine.files.Snapshot(st.ctx, spec)
+	} else { // the location and the options are checked without a look into every folder
+		_, err = st.engine.files.Narrowed(st.ctx, spec, nil)
+	}
+	if err != nil {
 		return err
 	}
 	return st.putNew(table)

@@ -25,6 +25,8 @@ type resolver struct {
 	named bool
 	// inputs is set while a cached query is planned to be computed.
 	inputs *catalog.Inputs
+	// outlines is set for the statement's own plan, which alone may leave folders unlisted.
+	outlines *outlines
 	// depth counts the cached queries that are being planned around this one.
 	depth int
 }
@@ -35,7 +37,7 @@ func (st *statement) names() *resolver {
 
 // within returns the resolver of the names in a view.
 func (r *resolver) within(view *catalog.Table) *resolver {
-	return &resolver{statement: r.statement, path: view.Query.SearchPath, view: *view.Query, reads: r.reads, inputs: r.inputs, depth: r.depth}
+	return &resolver{statement: r.statement, path: view.Query.SearchPath, view: *view.Query, reads: r.reads, inputs: r.inputs, outlines: r.outlines, depth: r.depth}
 }
 
 // schemasOf returns the schemas that a name may be in.

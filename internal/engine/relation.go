@@ -69,7 +69,9 @@ func (r *resolver) Lookup(name sql.Name) (*planner.Object, error) {
 		}
 		return object, err
 	}
-	object.Table, err = r.read(r.relation(table, r.depth))
+	if object.Table = r.outlines.relation(table); object.Table == nil {
+		object.Table, err = r.read(r.relation(table, r.depth))
+	}
 	return object, err
 }
 
@@ -135,14 +137,26 @@ func (st *statement) filesAt(name string, spec source.Spec) (catalog.Stored, err
 	return catalog.FromFiles(name, snapshot), err
 }
 
+// snapshotKey is the text of a source.Spec.
+type snapshotKey string
+
+func keyOf(spec source.Spec) snapshotKey { return snapshotKey(fmt.Sprintf("%q", spec)) }
+
+// snapshot returns all the files of a table.
 func (st *statement) snapshot(spec source.Spec) (*source.Snapshot, error) {
-	return remember(st, fmt.Sprintf("%q", spec), func() (*source.Snapshot, error) {
+	return remember(st, keyOf(spec), func() (*source.Snapshot, error) {
 		snapshot, err := st.engine.files.Snapshot(st.ctx, spec)
-		for i := 0; err == nil && st.purpose == running && i < len(snapshot.Notices); i++ {
-			st.notice(sqlerr.SuccessfulCompletion, "%s", snapshot.Notices[i])
+		if err == nil {
+			st.passNotices(snapshot)
 		}
 		return snapshot, err
 	})
+}
+
+func (st *statement) passNotices(snapshot *source.Snapshot) {
+	for i := 0; st.purpose == running && i < len(snapshot.Notices); i++ {
+		st.notice(sqlerr.SuccessfulCompletion, "%s", snapshot.Notices[i])
+	}
 }
 
 // stored returns the rows of a table that is not a view, from where they are stored.

@@ -13,6 +13,8 @@ import (
 func (st *statement) planner() *planner.Planner {
 	names := st.names()
 	p := st.plannerFor(names, st.env, st.params)
+	names.outlines = &outlines{st: st}
+	p.Outlines = names.outlines
 	if views := slices.Collect(st.version.CachedViews()); len(views) > 0 && (st.params == nil || st.params.Values != nil) {
 		names.reads = &reads{}
 		p.Caches = func() []planner.Cache { return st.reusable(views, names.reads) }

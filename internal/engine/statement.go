@@ -31,7 +31,7 @@ type statement struct {
 	// altering is the definition that ALTER TABLE is filling with rows, and has yet to store.
 	altering *catalog.Definition
 
-	// resolved holds the relation of each *catalog.Table, and the snapshot of each source.Spec's text.
+	// resolved holds the relation of each *catalog.Table, and the snapshot of each snapshotKey.
 	resolved sync.Map
 }
 

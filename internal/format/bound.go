@@ -28,14 +28,19 @@ type Bound struct {
 // it is unknown. Values of a type that does not compare directly with Value exclude nothing.
 func (b Bound) Excludes(least, greatest *vec.Vector) bool {
 	for i := range b.Value.N {
-		if !b.Value.IsNull(i) && !b.excludesValue(i, least, greatest) {
+		if !b.Value.IsNull(i) && !b.excludesAt(i, least, greatest) {
 			return false
 		}
 	}
 	return true
 }
 
-func (b Bound) excludesValue(i int, least, greatest *vec.Vector) bool {
+// ExcludesValue reports whether a column that has this value throughout, which may be NULL, fails the bound.
+func (b Bound) ExcludesValue(value *vec.Vector) bool {
+	return value.IsNull(0) || b.Excludes(value, value)
+}
+
+func (b Bound) excludesAt(i int, least, greatest *vec.Vector) bool {
 	equality := b.Op == Equal || b.Op == OneOf
 	if least != nil && Comparable(least.Type, b.Value.Type) {
 		order := vec.Compare(least, 0, b.Value, i)

@@ -1,8 +1,10 @@
 package source
 
 import (
+	"iter"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rddsql/rddsql/internal/expr/textform"
@@ -26,24 +28,46 @@ type folderValue struct {
 	value *vec.Vector
 }
 
-func readFolders(listing []storage.File) *folders {
+// readFolders finds the columns of a listing. A folder that it skipped gives a column, but no value.
+func readFolders(listing []storage.File, skipped []string) *folders {
 	f := &folders{values: map[string]map[string]*folderValue{}}
 	for i, file := range listing {
-		if i > 0 && file.Folders == listing[i-1].Folders {
-			continue
+		if i == 0 || file.Folders != listing[i-1].Folders {
+			for name, text := range keysOf(file.Folders) {
+				f.add(name)[file.Folders] = &folderValue{text: text}
+			}
 		}
-		for folder := range strings.SplitSeq(file.Folders, "/") {
-			name, text, found := strings.Cut(folder, "=")
-			if name = unescape(name); !found || name == "" {
-				continue
-			}
-			if !f.has(name) {
-				f.names, f.values[name] = append(f.names, name), map[string]*folderValue{}
-			}
-			f.values[name][file.Folders] = &folderValue{text: unescape(text)}
+	}
+	for _, folder := range skipped {
+		for name := range keysOf(folder) {
+			f.add(name)
 		}
 	}
 	return f
+}
+
+func (f *folders) add(name string) map[string]*folderValue {
+	if !f.has(name) {
+		f.names, f.values[name] = append(f.names, name), map[string]*folderValue{}
+	}
+	return f.values[name]
+}
+
+// keysOf gives the keys and values in a path of folders. Where a key repeats, the outermost counts,
+// so that what is inside a folder cannot contradict its name.
+func keysOf(path string) iter.Seq2[string, string] {
+	return func(yield func(name, text string) bool) {
+		var seen []string
+		for folder := range strings.SplitSeq(path, "/") {
+			name, text, found := strings.Cut(folder, "=")
+			if name = unescape(name); !found || name == "" || slices.Contains(seen, name) {
+				continue
+			}
+			if seen = append(seen, name); !yield(name, unescape(text)) {
+				return
+			}
+		}
+	}
 }
 
 var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
@@ -99,13 +123,20 @@ candidates:
 	return vec.TextType
 }
 
-func (f *folders) parse(column vec.Field) error {
+func (f *folders) parse(column vec.Field) (err error) {
 	for path, v := range f.values[column.Name] {
-		if v.value = vec.New(column.Type); v.text == HiveNull {
-			v.value.AppendNull()
-		} else if err := textform.Parse(v.value, []byte(v.text), nil); err != nil {
+		if v.value, err = parseFolderValue(column.Type, v.text); err != nil {
 			return sqlerr.New(sqlerr.From(err).Code, "folder %q, column %q: %w", path, column.Name, err)
 		}
 	}
 	return nil
+}
+
+func parseFolderValue(t *vec.Type, text string) (*vec.Vector, error) {
+	value := vec.New(t)
+	if text == HiveNull {
+		value.AppendNull()
+		return value, nil
+	}
+	return value, textform.Parse(value, []byte(text), nil)
 }

@@ -58,7 +58,7 @@ func newFormat(name string, given map[string]string, declared []vec.Field) (form
 // Guess returns the format of the files at a location: by the first name that has a known
 // extension, or else by how the first file starts.
 func (f *Files) Guess(ctx context.Context, location string) (string, error) {
-	listing, err := f.store.List(ctx, location)
+	listing, err := f.store.List(ctx, location, nil)
 	if err != nil {
 		return "", err
 	}

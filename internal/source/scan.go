@@ -83,7 +83,7 @@ const (
 	rowGroup         = "row group"
 )
 
-// notes counts the rows to read, and the files and splits that folder names and statistics rule out.
+// notes counts the rows to read, and the folders, files and splits that folder names and statistics rule out.
 func (s *scan) notes() history.Notes {
 	unit := "split"
 	if strings.EqualFold(s.Format, "parquet") {
@@ -91,9 +91,13 @@ func (s *scan) notes() history.Notes {
 	}
 	files, splits, _ := countPieces(s.partitions)
 	keptFiles, keptSplits, rows := countPieces(s.kept)
-	return history.Notes{Estimate: rows, Skips: []history.Skip{
+	skips := []history.Skip{
 		{Unit: "file", Skipped: files - keptFiles, Total: files}, {Unit: unit, Skipped: splits - keptSplits, Total: splits},
-	}}
+	}
+	if unlisted := len(s.pruning.skipped); unlisted > 0 {
+		skips = slices.Insert(skips, 0, history.Skip{Unit: "folder", Skipped: unlisted, Total: s.pruning.met})
+	}
+	return history.Notes{Estimate: rows, Skips: skips}
 }
 
 func countPieces(partitions []partition) (files, splits int, rows int64) {
@@ -125,7 +129,7 @@ func (s *scan) excludes(p piece) bool {
 	return slices.ContainsFunc(s.bounds, func(b format.Bound) bool {
 		column := s.column(b.Column)
 		if value := s.constant(column.Field, column.role, p.file); value != nil {
-			return value.IsNull(0) || b.Excludes(value, value)
+			return b.ExcludesValue(value)
 		}
 		stats := p.describe().Stats[b.Column]
 		return b.Excludes(stats.Min, stats.Max)

@@ -25,7 +25,7 @@ type Snapshot struct {
 	// Format is the Spec's, or the one that was guessed.
 	Format  string
 	Columns []Column
-	// Rows and Bytes are those of all the files.
+	// Rows and Bytes are those of all the files that were listed.
 	Rows, Bytes int64
 	// Notices tell of records that are dropped or kept as corrupt. Every statement that reads the
 	// table, from a cache or not, passes them on.
@@ -33,12 +33,11 @@ type Snapshot struct {
 
 	table  *table
 	reader format.Format
-	// stored holds the declared columns that are in the files rather than in folder names.
-	stored []vec.Field
-	// reading differs between snapshots that cannot share a reader.
+	// reading is that of the learnt which gave reader.
 	reading    string
 	files      []*file
 	folders    *folders
+	pruning    pruning
 	partitions []partition
 	// fromFiles is the schema that the format gave.
 	fromFiles []vec.Field
@@ -66,11 +65,17 @@ const (
 	fromLine
 )
 
-func (s *Snapshot) fileList() []*file {
-	if s == nil {
-		return nil
-	}
-	return s.files
+// Outline returns the columns that a table with declared ones has, unless its folders add to them.
+func Outline(spec Spec) []Column {
+	s := &Snapshot{}
+	s.addColumns(spec.Columns)
+	s.addOrigin()
+	return s.Columns
+}
+
+// HasUndeclared reports whether folder names give a column that the Spec does not declare.
+func (s *Snapshot) HasUndeclared() bool {
+	return slices.ContainsFunc(s.Columns, func(c Column) bool { return c.role == fromFolder })
 }
 
 // describe works out all that follows from the inspected files.
@@ -79,9 +84,7 @@ func (s *Snapshot) describe() (err error) {
 	if s.fromFiles, err = s.schema(); err != nil {
 		return err
 	}
-	for _, field := range s.fromFiles {
-		s.Columns = append(s.Columns, Column{Field: field})
-	}
+	s.addColumns(s.fromFiles)
 	for _, name := range s.folders.names {
 		if s.column(name) == nil {
 			field := vec.Field{Name: name, Type: s.folders.typeOf(name)}
@@ -93,6 +96,18 @@ func (s *Snapshot) describe() (err error) {
 			return err
 		}
 	}
+	s.addOrigin()
+	s.summarize()
+	return nil
+}
+
+func (s *Snapshot) addColumns(fields []vec.Field) {
+	for _, field := range fields {
+		s.Columns = append(s.Columns, Column{Field: field})
+	}
+}
+
+func (s *Snapshot) addOrigin() {
 	for _, hidden := range []Column{
 		{Field: vec.Field{Name: FileColumn, Type: vec.TextType}, Hidden: true, role: fromPath},
 		{Field: vec.Field{Name: LineColumn, Type: vec.Int64Type}, Hidden: true, role: fromLine},
@@ -101,8 +116,6 @@ func (s *Snapshot) describe() (err error) {
 			s.Columns = append(s.Columns, hidden)
 		}
 	}
-	s.summarize()
-	return nil
 }
 
 func (s *Snapshot) column(name string) *Column {

@@ -72,8 +72,32 @@ func New(c *rdd.Context, store storage.Store, dir string) *Files {
 // the very same *Snapshot as before. It fails on a bad format, option or location.
 func (f *Files) Snapshot(ctx context.Context, spec Spec) (*Snapshot, error) {
 	t := f.table(spec)
+	return retry(func(growing bool) (*Snapshot, error) { return t.snapshot(ctx, nil, growing) })
+}
+
+// Narrowed is Snapshot for a table with declared columns, of which only some rows are wanted. It
+// neither lists nor opens what is in the folders that can hold none of them.
+func (f *Files) Narrowed(ctx context.Context, spec Spec, wanted Wanted) (*Snapshot, error) {
+	t := f.table(spec)
+	return retry(func(growing bool) (*Snapshot, error) {
+		return t.snapshot(ctx, &pruner{columns: spec.Columns, wanted: wanted, verdicts: map[string]bool{}}, growing)
+	})
+}
+
+// MayNarrow reports whether Narrowed is worth asking for. It is not if the columns are inferred, as
+// any file may add one or widen its type; nor if, when the table was last listed whole, it had no
+// folder columns or some that were not declared.
+func (f *Files) MayNarrow(spec Spec) bool {
+	if spec.Columns == nil {
+		return false
+	}
+	last := f.table(spec).latest.Load()
+	return last == nil || len(last.files) == 0 || len(last.folders.names) > 0 && !last.HasUndeclared()
+}
+
+func retry(take func(growing bool) (*Snapshot, error)) (*Snapshot, error) {
 	for attempt := 1; ; attempt++ {
-		snapshot, err := t.snapshot(ctx, attempt > strictAttempts)
+		snapshot, err := take(attempt > strictAttempts)
 		if !errors.Is(err, storage.ErrChanged) || attempt == maxAttempts {
 			return snapshot, err
 		}
@@ -93,7 +117,7 @@ func (f *Files) table(spec Spec) *table {
 	}
 	weight, keep := 0, len(f.tables)
 	for ; keep > 0 && weight < maxRemembered; keep-- {
-		weight += tableWeight + len(f.tables[keep-1].latest.Load().fileList())
+		weight += tableWeight + int(f.tables[keep-1].remembered.Load())
 	}
 	t := &table{files: f, spec: spec, key: key, turn: make(chan struct{}, 1)}
 	f.tables = append(slices.Delete(f.tables, 0, keep), t)

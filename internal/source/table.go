@@ -20,11 +20,21 @@ type table struct {
 	spec  Spec
 	key   string
 	// turn is held while files are inspected, so that concurrent statements share the work.
-	turn   chan struct{}
-	latest atomic.Pointer[Snapshot]
-	// begun is the last snapshot that was started, under turn. If it failed, the next one still
-	// need not inspect again the files that it got through.
-	begun *Snapshot
+	turn chan struct{}
+	// latest is the last snapshot of all the files, and narrowed the last that left folders out.
+	latest, narrowed atomic.Pointer[Snapshot]
+	// learnt belongs to whoever holds turn. Remembered is the number of its files.
+	learnt     *learnt
+	remembered atomic.Int64
+}
+
+// learnt is what one way of reading has found in a table's files. It outlasts a snapshot that
+// fails or leaves folders out, so no version of a file is inspected twice.
+type learnt struct {
+	// reading differs between snapshots that cannot share a reader.
+	reading string
+	reader  format.Format
+	byPath  map[string]*file
 }
 
 // file is one version of a file, inspected.
@@ -53,15 +63,20 @@ func (f *file) open(ctx context.Context, store storage.Store) (*storage.Reader, 
 	return storage.Open(ctx, store, version)
 }
 
-func (t *table) snapshot(ctx context.Context, growing bool) (*Snapshot, error) {
-	listing, err := t.list(ctx)
+// snapshot lists the table, all of it if prune is nil.
+func (t *table) snapshot(ctx context.Context, prune *pruner, growing bool) (*Snapshot, error) {
+	listing, err := t.list(ctx, prune)
 	if err != nil {
 		return nil, err
 	}
-	if last := t.latest.Load(); last != nil && slices.EqualFunc(last.files, listing, (*file).is) {
+	pruned, kept := prune.result(), &t.latest
+	if len(pruned.skipped) > 0 {
+		kept = &t.narrowed
+	}
+	if last := kept.Load(); last != nil && slices.EqualFunc(last.files, listing, (*file).is) && slices.Equal(last.pruning.skipped, pruned.skipped) {
 		return last, nil
 	}
-	if err := t.confirm(ctx, listing, growing); err != nil {
+	if err := t.confirm(ctx, listing, prune, growing); err != nil {
 		return nil, err
 	}
 	select {
@@ -70,34 +85,61 @@ func (t *table) snapshot(ctx context.Context, growing bool) (*Snapshot, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	s := &Snapshot{table: t, folders: readFolders(listing)}
-	if err := s.chooseFormat(ctx, listing); err != nil {
+	s := &Snapshot{table: t, folders: readFolders(listing, pruned.skipped), pruning: pruned}
+	known, err := s.chooseFormat(ctx, listing)
+	if err != nil {
 		return nil, err
 	}
-	t.begun = s
-	if err := s.inspect(ctx, listing, growing); err != nil {
+	err = s.inspect(ctx, listing, known.byPath, growing)
+	if t.learn(known, s); err != nil {
 		return nil, err
 	}
 	if growing { // what was taken for growth may have been another file
-		if err := t.confirm(ctx, listing, growing); err != nil {
+		if err := t.confirm(ctx, listing, prune, growing); err != nil {
 			return nil, err
 		}
 	}
 	if err := s.describe(); err != nil {
 		return nil, err
 	}
-	t.latest.Store(s)
+	kept.Store(s)
 	return s, nil
 }
 
-func (t *table) list(ctx context.Context) ([]storage.File, error) {
+// learn remembers the files that s got through. Only a whole listing shows which others are gone.
+func (t *table) learn(known *learnt, s *Snapshot) {
+	whole := len(s.pruning.skipped) == 0
+	if !whole && len(s.files) == 0 {
+		return // it may not have met every folder column, and so would read files in another way
+	}
+	if whole || len(known.byPath) > maxRemembered {
+		known.byPath = make(map[string]*file, len(s.files))
+	}
+	known.add(s.files)
+	t.learnt = known
+	t.remembered.Store(int64(len(known.byPath)))
+}
+
+func (l *learnt) add(files []*file) {
+	for _, f := range files {
+		if f != nil {
+			l.byPath[f.listed.Path] = f
+		}
+	}
+}
+
+func (t *table) list(ctx context.Context, prune *pruner) ([]storage.File, error) {
+	var enter storage.Enter
+	if prune != nil {
+		enter = prune.enter
+	}
 	if len(t.spec.More) == 0 {
-		return t.files.store.List(ctx, t.spec.Location)
+		return t.files.store.List(ctx, t.spec.Location, enter)
 	}
 	var all []storage.File
 	seen := map[string]bool{}
 	for _, location := range append([]string{t.spec.Location}, t.spec.More...) {
-		files, err := t.files.store.List(ctx, location)
+		files, err := t.files.store.List(ctx, location, enter)
 		if err != nil {
 			return nil, err
 		}
@@ -113,11 +155,11 @@ func (t *table) list(ctx context.Context) ([]storage.File, error) {
 // confirm lists again. A listing takes time, and could pair one file's old version with another's
 // new one; two that agree show a state that really existed between them. With growing set, files
 // may have arrived or grown since.
-func (t *table) confirm(ctx context.Context, listing []storage.File, growing bool) error {
+func (t *table) confirm(ctx context.Context, listing []storage.File, prune *pruner, growing bool) error {
 	if len(listing) == 1 && listing[0].Path == t.spec.Location && len(t.spec.More) == 0 {
 		return nil
 	}
-	again, err := t.list(ctx)
+	again, err := t.list(ctx, prune)
 	if err != nil {
 		return err
 	}
@@ -137,7 +179,7 @@ func (t *table) confirm(ctx context.Context, listing []storage.File, growing boo
 }
 
 // chooseFormat keeps the last snapshot's Format if it can, and with it what is known of the files.
-func (s *Snapshot) chooseFormat(ctx context.Context, listing []storage.File) (err error) {
+func (s *Snapshot) chooseFormat(ctx context.Context, listing []storage.File) (known *learnt, err error) {
 	spec, last := s.table.spec, s.table.latest.Load()
 	switch s.Format = spec.Format; {
 	case spec.Format != "":
@@ -145,30 +187,25 @@ func (s *Snapshot) chooseFormat(ctx context.Context, listing []storage.File) (er
 		s.Format = last.Format
 	default:
 		if s.Format, err = guess(ctx, s.table.files.store, spec.Location, listing); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	s.stored = slices.DeleteFunc(slices.Clone(spec.Columns), func(f vec.Field) bool { return s.folders.has(f.Name) })
-	s.reading = s.Format + " " + fieldsKey(s.stored)
-	if begun := s.table.begun; begun != nil && begun.reading == s.reading {
-		s.reader, s.files = begun.reader, begun.files
-		return nil
+	stored := slices.DeleteFunc(slices.Clone(spec.Columns), func(f vec.Field) bool { return s.folders.has(f.Name) })
+	s.reading = s.Format + " " + fieldsKey(stored)
+	if known = s.table.learnt; known != nil && known.reading == s.reading {
+		s.reader = known.reader
+		return known, nil
 	}
-	if s.reader, err = newFormat(s.Format, spec.Options, s.stored); err != nil {
-		return err
+	if s.reader, err = newFormat(s.Format, spec.Options, stored); err != nil {
+		return nil, err
 	}
-	s.files = s.recall()
-	return nil
+	known = &learnt{reading: s.reading, reader: s.reader, byPath: map[string]*file{}}
+	known.add(s.recall())
+	return known, nil
 }
 
-// inspect brings s.files up to the listing, in one job over the files that are new or changed.
-func (s *Snapshot) inspect(ctx context.Context, listing []storage.File, growing bool) error {
-	known := make(map[string]*file, len(s.files))
-	for _, f := range s.files {
-		if f != nil {
-			known[f.listed.Path] = f
-		}
-	}
+// inspect sets s.files to those of the listing, in one job over the ones that are new or changed.
+func (s *Snapshot) inspect(ctx context.Context, listing []storage.File, known map[string]*file, growing bool) error {
 	s.files = make([]*file, len(listing))
 	var pending []int
 	for i, listed := range listing {

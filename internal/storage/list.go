@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,7 +22,7 @@ import (
 const entriesPerTask = 256
 
 // List implements Store.
-func (l *Local) List(ctx context.Context, location string) ([]File, error) {
+func (l *Local) List(ctx context.Context, location string, enter Enter) ([]File, error) {
 	if location == standardInput {
 		return l.spool(location)
 	}
@@ -33,7 +34,7 @@ func (l *Local) List(ctx context.Context, location string) ([]File, error) {
 	if !l.guard.allows(resolved, true) {
 		return nil, NotAllowed(location)
 	}
-	w := &walk{guard: l.guard, glob: glob, started: time.Now()}
+	w := &walk{guard: l.guard, glob: glob, enter: enter, started: time.Now()}
 	info, err := os.Stat(glob.Base)
 	switch {
 	case err != nil:
@@ -52,7 +53,7 @@ func (l *Local) List(ctx context.Context, location string) ([]File, error) {
 	if err := w.group.Wait(); err != nil {
 		return nil, err
 	}
-	if len(w.files) == 0 && glob.Base != location {
+	if len(w.files) == 0 && glob.Base != location && !w.skipped.Load() {
 		return nil, NoMatch(location)
 	}
 	slices.SortFunc(w.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
@@ -70,7 +71,9 @@ type walk struct {
 	group   *errgroup.Group
 	guard   *guard
 	glob    Glob
+	enter   Enter
 	started time.Time
+	skipped atomic.Bool
 
 	mu    sync.Mutex
 	files []File
@@ -133,6 +136,8 @@ func (w *walk) visit(dir *directory, entries []string) error {
 		switch {
 		case err != nil:
 			return err
+		case info.IsDir() && w.enter != nil && !w.enter(strings.Join(names, "/")):
+			w.skipped.Store(true)
 		case info.IsDir():
 			child := &directory{parent: dir, path: path, resolved: resolved, names: slices.Clone(names)}
 			if err := w.fork(func() error { return w.read(child) }); err != nil {

@@ -31,7 +31,7 @@ func makeTree(t *testing.T, names ...string) string {
 func listed(t *testing.T, store Store, dir, location string) string {
 	absolute, err := Absolute(dir + "/" + location)
 	must(t, err)
-	files, err := store.List(t.Context(), absolute)
+	files, err := store.List(t.Context(), absolute, nil)
 	if err != nil {
 		return string(sqlerr.From(err).Code)
 	}
@@ -74,7 +74,7 @@ func TestLocalConfinement(t *testing.T) {
 		}
 	}
 
-	files, err := store.List(t.Context(), dir+"/in/a")
+	files, err := store.List(t.Context(), dir+"/in/a", nil)
 	must(t, err)
 	must(t, os.Remove(dir+"/in/a"))
 	must(t, os.Symlink(dir+"/out/secret", dir+"/in/a"))
@@ -88,7 +88,7 @@ func TestReaderKeepsToItsVersion(t *testing.T) {
 	text := strings.Repeat("0123456789", digestBlock/4)
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	time.Sleep(fineTick)
-	files, err := store.List(t.Context(), path)
+	files, err := store.List(t.Context(), path, nil)
 	must(t, err)
 	hashed, err := Fingerprint(t.Context(), store, files[0], false)
 	must(t, err)

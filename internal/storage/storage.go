@@ -45,12 +45,16 @@ type File struct {
 	Digest Digest
 }
 
+// Enter says whether a listing goes into a folder, which it names as File.Folders would. It is asked
+// only about the children of folders that it has accepted, from any goroutine. Nil accepts all.
+type Enter func(folder string) bool
+
 // Store is a place that holds files. It enforces the allowed paths in both of its methods.
 type Store interface {
 	// List returns, sorted by path, the files at an absolute location: a file, a directory and all
-	// below it, or a glob. It leaves out what Hidden names. It is an error if the location does
-	// not exist or the glob matches nothing, but a directory may be empty.
-	List(ctx context.Context, location string) ([]File, error)
+	// below it, or a glob. It leaves out what Hidden names and what enter refuses. It is an error if
+	// the location does not exist or the glob is seen to match nothing, but a directory may be empty.
+	List(ctx context.Context, location string, enter Enter) ([]File, error)
 	// Open prepares to read a listed file, for as long as ctx lasts.
 	Open(ctx context.Context, file File) (Handle, error)
 }
@@ -103,12 +107,12 @@ func (r Router) storeOf(location string) (Store, error) {
 }
 
 // List implements Store.
-func (r Router) List(ctx context.Context, location string) ([]File, error) {
+func (r Router) List(ctx context.Context, location string, enter Enter) ([]File, error) {
 	store, err := r.storeOf(location)
 	if err != nil {
 		return nil, err
 	}
-	return store.List(ctx, location)
+	return store.List(ctx, location, enter)
 }
 
 // Open implements Store.

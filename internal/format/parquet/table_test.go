@@ -32,7 +32,7 @@ func openTable(t testing.TB, path string, options map[string]string) (*table, er
 	if err != nil {
 		t.Fatal(err)
 	}
-	listing, err := store.List(t.Context(), path)
+	listing, err := store.List(t.Context(), path, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func mustOpen(t testing.TB, path string) *table {
 // memory is a store of one file.
 type memory []byte
 
-func (m memory) List(context.Context, string) ([]storage.File, error) {
+func (m memory) List(context.Context, string, storage.Enter) ([]storage.File, error) {
 	return []storage.File{{Path: "memory.parquet", Version: storage.Version{Size: int64(len(m))}}}, nil
 }
 
@@ -98,7 +98,7 @@ func (m memory) ReadAt(p []byte, offset int64) (int, error) {
 func (memory) Close() error { return nil }
 
 func (m memory) open(t testing.TB) (*table, error) {
-	listing, _ := m.List(t.Context(), "")
+	listing, _ := m.List(t.Context(), "", nil)
 	return openListed(t, m, listing[0], nil)
 }
 

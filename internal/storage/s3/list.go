@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"errors"
+	"iter"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 
 // List implements storage.Store. A location is an object if one has that very key, and otherwise
 // the folder of the keys that continue it with a slash.
-func (s *Store) List(ctx context.Context, location string) ([]storage.File, error) {
+func (s *Store) List(ctx context.Context, location string, enter storage.Enter) ([]storage.File, error) {
 	named, err := parse(location)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func (s *Store) List(ctx context.Context, location string) ([]storage.File, erro
 			return nil, explain(err, "read", location)
 		}
 	}
-	return s.listFolder(ctx, location, glob)
+	return s.listFolder(ctx, location, glob, enter)
 }
 
 func (s *Store) head(ctx context.Context, o object) (storage.File, error) {
@@ -56,62 +57,63 @@ func fileOf(o object, listed types.Object) storage.File {
 	}}
 }
 
-func (s *Store) listFolder(ctx context.Context, location string, glob storage.Glob) (files []storage.File, err error) {
+func (s *Store) listFolder(ctx context.Context, location string, glob storage.Glob, enter storage.Enter) ([]storage.File, error) {
 	base, err := parse(glob.Base)
 	if err != nil {
 		return nil, err
 	}
 	base.key = asFolder(base.key)
-	exists := base.key == ""
-	narrowed := base
+	w := &walk{store: s, location: location, base: base, glob: glob, enter: enter, exists: base.key == "", next: []string{base.key}}
 	if wildcard := strings.IndexAny(location, `*?[{\`); !glob.IsLiteral() && wildcard > len(glob.Base) {
-		narrowed.key += location[len(glob.Base):wildcard]
+		w.next[0] += location[len(glob.Base):wildcard]
 	}
-	err = s.eachObject(ctx, narrowed, func(key string, listed types.Object) error {
-		exists = true
-		names := strings.Split(strings.TrimPrefix(key, base.key), "/")
-		// Some tools mark a folder with an empty object.
-		if strings.HasSuffix(key, "/") || strings.HasSuffix(key, "_$folder$") || !glob.Selects(names) {
-			return nil
-		}
-		file := fileOf(object{base.bucket, key}, listed)
-		if !s.allows(file.Path, false) {
-			return storage.NotAllowed(location)
-		}
-		file.Folders = strings.Join(names[:len(names)-1], "/")
-		files = append(files, file)
-		return nil
-	})
+	for err == nil && len(w.next) > 0 {
+		level := w.next
+		w.next = nil
+		err = inParallel(ctx, level, w.list)
+	}
 	switch {
 	case err != nil:
 		return nil, explain(err, "list", location)
-	case len(files) == 0 && !glob.IsLiteral():
+	case len(w.files) == 0 && !glob.IsLiteral() && !w.skipped:
 		return nil, storage.NoMatch(location)
-	case !exists:
+	case !w.exists:
 		return nil, sqlerr.New(sqlerr.UndefinedFile, "could not read %q: no such object or prefix", location)
 	}
-	slices.SortFunc(files, func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
-	return files, nil
+	slices.SortFunc(w.files, func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
+	return w.files, nil
 }
 
-// eachObject visits every object whose key starts with that of below, a page at a time.
-func (s *Store) eachObject(ctx context.Context, below object, visit func(key string, listed types.Object) error) error {
-	input := &api.ListObjectsV2Input{Bucket: &below.bucket, Prefix: &below.key}
-	for {
-		page, err := call(ctx, s, below.bucket, (*api.Client).ListObjectsV2, input)
+// eachObject visits every object whose key starts with that of below.
+func (s *Store) eachObject(ctx context.Context, below object, visit func(key string) error) error {
+	for page, err := range s.pages(ctx, below, "") {
+		for i := 0; err == nil && i < len(page.Contents); i++ {
+			err = visit(aws.ToString(page.Contents[i].Key))
+		}
 		if err != nil {
 			return err
 		}
-		for _, listed := range page.Contents {
-			if err := visit(aws.ToString(listed.Key), listed); err != nil {
-				return err
+	}
+	return nil
+}
+
+// pages lists the keys that start with that of below. With a delimiter, those that go on past it
+// come as common prefixes. An error ends the sequence.
+func (s *Store) pages(ctx context.Context, below object, delimiter string) iter.Seq2[*api.ListObjectsV2Output, error] {
+	return func(yield func(*api.ListObjectsV2Output, error) bool) {
+		input := &api.ListObjectsV2Input{Bucket: &below.bucket, Prefix: &below.key}
+		if delimiter != "" {
+			input.Delimiter = &delimiter
+		}
+		for {
+			page, err := call(ctx, s, below.bucket, (*api.Client).ListObjectsV2, input)
+			if !yield(page, err) || err != nil || !aws.ToBool(page.IsTruncated) {
+				return
 			}
-		}
-		if !aws.ToBool(page.IsTruncated) {
-			return nil
-		}
-		if input.ContinuationToken = page.NextContinuationToken; aws.ToString(input.ContinuationToken) == "" {
-			return errors.New("the server cut the listing short, and did not say how to go on")
+			if input.ContinuationToken = page.NextContinuationToken; aws.ToString(input.ContinuationToken) == "" {
+				yield(nil, errors.New("the server cut the listing short, and did not say how to go on"))
+				return
+			}
 		}
 	}
 }

@@ -104,7 +104,7 @@ func TestBucketInAnotherRegion(t *testing.T) {
 			w.WriteHeader(http.StatusMovedPermanently)
 		}
 	})
-	if files, err := store.List(t.Context(), "s3://bucket/key"); err != nil || len(files) != 1 {
+	if files, err := store.List(t.Context(), "s3://bucket/key", nil); err != nil || len(files) != 1 {
 		t.Errorf("got %v, %v", files, err)
 	}
 }
@@ -119,7 +119,7 @@ func TestAllowedPrefixes(t *testing.T) {
 		"s3://bucket/in/a.json": sqlerr.InsufficientPrivilege, "s3://bucket/logs/../other": sqlerr.InvalidParameterValue,
 		"s3://*/logs": sqlerr.InvalidParameterValue,
 	} {
-		_, err := store.List(t.Context(), location)
+		_, err := store.List(t.Context(), location, nil)
 		wantCode(t, "listing "+location, err, code)
 		_, err = store.Open(t.Context(), storage.File{Path: location})
 		wantCode(t, "opening "+location, err, code)

@@ -58,7 +58,7 @@ func put(t *testing.T, store *Store, target storage.Target, files map[string]str
 
 func list(t *testing.T, store *Store, location string) []storage.File {
 	t.Helper()
-	files, err := store.List(t.Context(), location)
+	files, err := store.List(t.Context(), location, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,7 +117,7 @@ func TestServerListsInPages(t *testing.T) {
 	store, bucket := newBucket(t)
 	name, keys := strings.TrimPrefix(bucket, prefix), make([]string, 1100)
 	for i := range keys {
-		keys[i] = fmt.Sprintf("many/%04d", i)
+		keys[i] = fmt.Sprintf("many/k=%d/%04d", i%11, i)
 	}
 	err := inParallel(t.Context(), keys, func(ctx context.Context, key string) error {
 		_, err := call(ctx, store, name, (*api.Client).PutObject, &api.PutObjectInput{Bucket: &name, Key: &key, Body: strings.NewReader(key)})
@@ -126,16 +126,20 @@ func TestServerListsInPages(t *testing.T) {
 	if files := list(t, store, bucket+"/many"); err != nil || len(files) != len(keys) {
 		t.Errorf("%d files, %v", len(files), err)
 	}
+	files, err := store.List(t.Context(), bucket+"/many", func(folder string) bool { return folder == "k=1" || folder == "k=9" })
+	if err != nil || len(files) != 200 || files[0].Folders != "k=1" || files[199].Folders != "k=9" {
+		t.Errorf("%d files in two folders, %v", len(files), err)
+	}
 }
 
 func TestServerErrors(t *testing.T) {
 	store, bucket := newBucket(t)
 	for _, location := range []string{bucket + "/absent", bucket + "/*.csv", bucket + "-absent/key"} {
-		_, err := store.List(t.Context(), location)
+		_, err := store.List(t.Context(), location, nil)
 		wantCode(t, location, err, sqlerr.UndefinedFile)
 	}
 	stranger := storeAt(t, os.Getenv("RDDSQL_S3"), nil)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-	_, err := stranger.List(t.Context(), bucket+"/key")
+	_, err := stranger.List(t.Context(), bucket+"/key", nil)
 	wantCode(t, "a wrong key", err, sqlerr.InsufficientPrivilege)
 }

@@ -73,7 +73,7 @@ func (s *stage) Close() error { return os.RemoveAll(s.folder) }
 // replaced returns the keys that the target has now, or an error if they must stay.
 func (s *stage) replaced(ctx context.Context) (keys []string, err error) {
 	if s.Directory {
-		err = s.store.eachObject(ctx, s.object, func(key string, _ types.Object) error {
+		err = s.store.eachObject(ctx, s.object, func(key string) error {
 			if !strings.HasSuffix(key, "/") {
 				keys = append(keys, key)
 			}

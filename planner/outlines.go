@@ -30,7 +30,7 @@ func (p *Planner) listOutlines(draft *bind.Statement, bound bool) error {
 		p.Caches() // a cached query lists its tables whole, and the statement must see the same files
 	}
 	if describing := p.Params != nil && len(p.Params.Types) > 0 && p.Params.Values == nil; !describing {
-		if err := rules.Optimize(&draft.Query, p.Env, rules.Options{Disabled: p.Options.DisableRules}); err != nil {
+		if err := rules.Optimize(&draft.Query, p.Env, rules.Options{Disabled: p.Options.Plain}); err != nil {
 			return err
 		}
 		noteWanted(draft.Root)

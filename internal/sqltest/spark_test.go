@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -33,8 +32,15 @@ func openOnSpark(t *testing.T) sqllogic.Database {
 	return db
 }
 
-// tally counts a test's queries. Those that read no table are answered without the cluster.
-type tally struct{ local, sent, refused, eager, seen int }
+// tally counts a test's queries.
+type tally struct {
+	// These are answered without the cluster: they read no table, or are in a transaction.
+	local, inBlock int
+	// Of those seen that are for the cluster, some are sent. Those that are neither refused nor keyed must match.
+	seen, sent, refused int
+	// keyed counts those that rely on a primary key, which a table over files cannot have.
+	keyed int
+}
 
 // inParquet runs statements on managed tables, and queries on Parquet copies of them, which Spark reads.
 type inParquet struct {
@@ -44,8 +50,6 @@ type inParquet struct {
 	// swap replaces each table by its copy. It is empty when the copies are out of date.
 	swap    string
 	inBlock bool
-	// unwritten names the tables whose values Parquet cannot hold.
-	unwritten []string
 }
 
 var (
@@ -62,7 +66,11 @@ func (p *inParquet) Run(ctx context.Context, text string) (*sqllogic.Result, err
 		p.swap, p.inBlock = "", (p.inBlock || opensBlock.MatchString(text)) && !closesBlock.MatchString(text)
 		return p.Database.Run(ctx, text)
 	}
-	if p.inBlock || !p.readsTable(ctx, text) {
+	if p.inBlock {
+		p.tally.inBlock++
+		return p.Database.Run(ctx, text)
+	}
+	if !p.readsTable(ctx, text) {
 		p.tally.local++
 		return p.Database.Run(ctx, text)
 	}
@@ -72,10 +80,6 @@ func (p *inParquet) Run(ctx context.Context, text string) (*sqllogic.Result, err
 	if p.swap == "" {
 		p.copyTables(ctx)
 	}
-	if slices.ContainsFunc(p.unwritten, func(name string) bool { return strings.Contains(text, " "+name) }) {
-		p.tally.sent, p.tally.refused = p.tally.sent+1, p.tally.refused+1
-		return p.Database.Run(ctx, text)
-	}
 	_, err := p.Database.Run(ctx, "BEGIN;"+p.swap)
 	var result *sqllogic.Result
 	if err == nil {
@@ -83,19 +87,16 @@ func (p *inParquet) Run(ctx context.Context, text string) (*sqllogic.Result, err
 	}
 	mustRun(p.t, p.Database, "ROLLBACK")
 	p.tally.sent++
-	// A table over files has no primary key for GROUP BY to rely on, on Spark or not.
-	if refusal, ok := errors.AsType[*sqllogic.Error](err); ok && (isRefusal(err) || refusal.SQLState == "42803") {
+	switch failure, _ := errors.AsType[*sqllogic.Error](err); {
+	case isRefusal(err):
 		p.tally.refused++
-		p.t.Logf("%v: %.200s", err, text)
-		return p.Database.Run(ctx, text)
+	case failure != nil && failure.SQLState == "42803":
+		p.tally.keyed++
+	default:
+		return result, err
 	}
-	if err != nil && strings.HasSuffix(p.t.Name(), "/unreached") { // Spark may run a subquery that no row needs
-		if result, err := p.Database.Run(ctx, text); err == nil {
-			p.tally.eager++
-			return result, nil
-		}
-	}
-	return result, err
+	p.t.Logf("%v: %.200s", err, text)
+	return p.Database.Run(ctx, text)
 }
 
 func isRefusal(err error) bool {
@@ -122,20 +123,22 @@ func (p *inParquet) rows(ctx context.Context, query string) [][]sqllogic.Value {
 
 func (p *inParquet) copyTables(ctx context.Context) {
 	folder := p.t.TempDir()
-	p.swap, p.unwritten = " ", nil
+	p.swap = " "
 	for i, row := range p.rows(ctx, "SELECT oid::regclass::text, relpersistence FROM pg_class WHERE relkind = 'r' AND oid >= 16384") {
 		name, path := row[0].Text, sql.QuoteString(filepath.Join(folder, fmt.Sprint(i, ".parquet")))
 		if strings.Contains(p.rows(ctx, "SHOW CREATE TABLE "+name)[0][0].Text, " LOCATION ") {
 			continue
 		}
-		var columns []string
+		var columns, values []string
 		for _, column := range p.rows(ctx, "DESCRIBE "+name) {
-			columns = append(columns, sql.QuoteIdent(column[0].Text)+" "+column[1].Text)
+			value := sql.QuoteIdent(column[0].Text)
+			columns = append(columns, value+" "+column[1].Text)
+			if strings.HasPrefix(column[1].Text, "interval") { // Parquet's own cannot be negative, or finer than a millisecond
+				value += "::text"
+			}
+			values = append(values, value)
 		}
-		if _, err := p.Database.Run(ctx, "COPY "+name+" TO "+path); err != nil {
-			p.unwritten = append(p.unwritten, name)
-			continue
-		}
+		mustRun(p.t, p.Database, "COPY (SELECT "+strings.Join(values, ", ")+" FROM "+name+") TO "+path)
 		declared := "(" + strings.Join(columns, ", ") + ")"
 		if strings.Contains(declared, "struct<") { // DESCRIBE does not quote the names of fields
 			declared = ""
@@ -146,18 +149,18 @@ func (p *inParquet) copyTables(ctx context.Context) {
 }
 
 func (c *tally) report(t *testing.T) {
-	t.Logf("%d queries stayed here, as they read no table; of the %d for Spark, %d were refused, and %d failed in a subquery that no row needs",
-		c.local, c.sent, c.refused, c.eager)
-	if c.refused*10 > c.local+c.seen && *sparkEvery == 1 {
-		t.Error("more than a tenth were refused")
+	t.Logf("%d queries read no table and %d were in a transaction; of the %d for Spark, %d were refused and %d need a primary key",
+		c.local, c.inBlock, c.sent, c.refused, c.keyed)
+	if (c.refused+c.keyed)*10 > c.local+c.inBlock+c.seen && *sparkEvery == 1 {
+		t.Error("more than a tenth do not match")
 	}
 }
 
 func TestScriptsOnSpark(t *testing.T) {
 	var count tally
 	runScripts(t, func(t *testing.T) sqllogic.Database {
-		if name := filepath.Base(t.Name()); name == "view_columns" || name == "view_renames" {
-			t.Skip("its views depend on a table's history, which a copy does not share")
+		if filepath.Base(t.Name()) == "view_renames" {
+			t.Skip("a view does not follow the earlier names of columns into a table over files")
 		}
 		return &inParquet{Database: openOnSpark(t), t: t, tally: &count}
 	})

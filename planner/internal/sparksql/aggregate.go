@@ -17,7 +17,13 @@ var orderSensitive = []string{"array_agg", "string_agg", "collect_list", "first"
 
 func (w *writer) aggregate(n *logical.Aggregate) *block {
 	ordered := slices.ContainsFunc(n.Calls, func(c *logical.AggregateCall) bool { return slices.Contains(orderSensitive, c.Func.Name) })
-	b, keys := w.settled(w.node(n.Input, ordered), n.Keys, asItIs)
+	template := asItIs
+	for i, key := range n.Keys {
+		if expr.CanFail(key) && w.mayMove(n.Input, n.KeyOut[i]) {
+			template = func(x string, _ *vec.Type) string { return fenced(x) }
+		}
+	}
+	b, keys := w.settled(w.node(n.Input, ordered), n.Keys, template)
 	calls := make([]call, len(n.Calls))
 	for i, c := range n.Calls {
 		b, calls[i] = w.prepare(b, c)

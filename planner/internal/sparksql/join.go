@@ -21,7 +21,7 @@ var joinWords = map[logical.JoinKind]string{
 var errSecondMatch = sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
 
 func (w *writer) join(n *logical.Join) *block {
-	left, right := w.node(n.Left, false), w.node(n.Right, false)
+	left, right := w.behind(n, n.Left, n.Right), w.behind(n, n.Right, n.Left)
 	switch {
 	case n.Kind == logical.MarkJoin:
 		return w.mark(n, left.readable(), right)
@@ -84,6 +84,9 @@ func (w *writer) single(n *logical.Join, left, right *block) *block {
 	} else {
 		left.compute(match, "(SELECT "+row+w.matches(n, left, right, n.On...)+")")
 	}
+	if w.mayMove(n.Left, n.Right.Columns()...) {
+		left.values[match.ID] = fenced(left.spell(match))
+	}
 	b := left.nested()
 	for _, column := range n.Right.Columns() {
 		b.compute(column, nameOf(match)+"."+nameOf(column))
@@ -120,9 +123,15 @@ func (w *writer) mark(n *logical.Join, left, right *block) *block {
 	exists := func(right *block, more ...expr.Expr) string {
 		return "EXISTS (SELECT 1" + w.matches(n, left, right, slices.Concat(n.On, more)...) + ")"
 	}
-	if n.Test == nil {
-		left.compute(n.Mark, exists(right.table()))
+	marked := func(value string) *block {
+		if logical.AnyExpr(n, expr.CanFail) && w.mayMove(n.Left, n.Mark) {
+			value = fenced(value)
+		}
+		left.compute(n.Mark, value)
 		return left.nested()
+	}
+	if n.Test == nil {
+		return marked(exists(right.table()))
 	}
 	name, columns := w.alias(), n.Right.Columns()
 	with := "WITH " + name + " AS (" + right.untailed().query(columns, position) + ")\n"
@@ -132,7 +141,6 @@ func (w *writer) mark(n *logical.Join, left, right *block) *block {
 	if _, a, b, ok := expr.AsComparison(n.Test); ok && !n.Test.(*expr.Call).Func.CalledOnNull && !logical.OutputOf(n.Right).ReadBy(a) {
 		unknown = exists(shared, expr.IsNull(b)) + " OR " + w.in(left).Write(expr.IsNull(a)) + " AND " + exists(shared)
 	}
-	left.compute(n.Mark, "CASE WHEN "+exists(shared, n.Test)+" THEN true WHEN "+unknown+" THEN NULL ELSE false END")
 	left.with = with
-	return left.nested()
+	return marked("CASE WHEN " + exists(shared, n.Test) + " THEN true WHEN " + unknown + " THEN NULL ELSE false END")
 }

@@ -65,6 +65,10 @@ type writer struct {
 	scope   *block
 	aliases int
 	reads   []catalog.Relation
+	// tested holds the columns that the conditions written so far depend on.
+	tested logical.ColumnSet
+	// gates are the conditions on which anything needs the node that is being written.
+	gates []string
 }
 
 // in returns the writer of expressions over the columns of a readable block.
@@ -89,13 +93,14 @@ func (w *writer) alias() string {
 // node writes n. SQL promises no order for a subquery's rows, so if they are wanted in order the
 // block carries the keys of that order up to whoever needs it.
 func (w *writer) node(n logical.Node, ordered bool) *block {
+	w.noteTested(n)
 	switch n := n.(type) {
 	case *logical.Scan:
 		return w.scan(n)
 	case *logical.Values:
-		return w.values(n, ordered)
+		return w.gated(w.values(n, ordered))
 	case *logical.SharedScan:
-		return w.named(sharedName(n.ID), n.Out, func(i int) string { return position(n.Ordinals[i]) })
+		return w.gated(w.named(sharedName(n.ID), n.Out, func(i int) string { return position(n.Ordinals[i]) }))
 	case *logical.Filter:
 		return w.filter(n, ordered)
 	case *logical.Project:
@@ -142,11 +147,14 @@ func (w *writer) scan(n *logical.Scan) *block {
 	table, ok := n.Table.(Table)
 	if !ok {
 		rows := sparkform.Must(w.fetch(n))
-		return w.rows(n.Read, rows.N, func(row, i int) string { return sparkform.Literal(rows.Columns[i], row) })
+		return w.gated(w.rows(n.Read, rows.N, func(row, i int) string { return sparkform.Literal(rows.Columns[i], row) }))
 	}
 	w.reads = append(w.reads, n.Table)
 	b := w.named(table.SparkView(), n.Read, func(i int) string { return table.SparkColumn(n.Ordinals[i]) })
-	b.where = w.exprs(b, n.Filter)
+	risky, safe := logical.Partition(n.Filter, expr.CanFail)
+	b.where = w.exprs(b, safe)
+	b = w.gated(b)
+	b.where = append(b.where, w.exprs(b, risky)...)
 	return b
 }
 
@@ -186,13 +194,11 @@ func (w *writer) rows(columns []*expr.Column, count int, cell func(row, column i
 	return &block{columns: columns, from: "inline(" + sparkform.Array(t, rows...) + ") AS " + w.alias() + "(" + strings.Join(names, ", ") + ")"}
 }
 
-// filter keeps a condition that can fail where our rules left it. Spark would move it down to rows
-// that are not meant for it, but moves nothing that it takes to be random.
 func (w *writer) filter(n *logical.Filter, ordered bool) *block {
 	b := w.node(n.Input, ordered).readable()
 	for i, text := range w.exprs(b, n.Conjuncts) {
 		if expr.CanFail(n.Conjuncts[i]) {
-			text = sparkform.If("monotonically_increasing_id() >= 0", text, "NULL")
+			text = fenced(text)
 		}
 		b.where = append(b.where, text)
 	}
@@ -209,6 +215,9 @@ func (w *writer) project(n *logical.Project, ordered bool) *block {
 		}
 	}
 	for i, value := range w.exprs(b, n.Values) {
+		if expr.CanFail(n.Values[i]) && w.mayMove(n.Input, n.Out[i]) {
+			value = fenced(value)
+		}
 		if !passes(i) {
 			b.compute(n.Out[i], value)
 		}

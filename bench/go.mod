@@ -5,7 +5,10 @@ go 1.26.0
 require (
 	github.com/duckdb/duckdb-go/v2 v2.20000.0
 	github.com/jackc/pgx/v5 v5.13.0
+	github.com/rddsql/rddsql/bench/paper v0.0.0
 )
+
+replace github.com/rddsql/rddsql/bench/paper => ./paper
 
 require (
 	github.com/apache/arrow-go/v18 v18.5.1 // indirect

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rddsql/rddsql/bench/internal/suite"
+	"github.com/rddsql/rddsql/bench/paper/sparkshell"
 )
 
 //go:embed spark.scala
@@ -64,7 +64,7 @@ func (r *race) runSpark(ctx context.Context, h heat, report *report) ([]byte, er
 	}
 	defer os.RemoveAll(folder)
 	write := func(name, text string) error { return os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600) }
-	errs, names := []error{write("spark.scala", string(sparkScript)), write("setup.sql", sparkSpellings.Replace(h.Setup(h.cached)))}, []string{}
+	errs, names := []error{write("setup.sql", sparkSpellings.Replace(h.Setup(h.cached)))}, []string{}
 	for _, t := range report.passed {
 		query := h.Queries[slices.IndexFunc(h.Queries, func(q suite.Query) bool { return q.Name == t.name })]
 		errs, names = append(errs, write(t.name+".sql", sparkSpellings.Replace(query.SQL))), append(names, t.name)
@@ -73,11 +73,9 @@ func (r *race) runSpark(ctx context.Context, h heat, report *report) ([]byte, er
 		return nil, err
 	}
 	threads := cmp.Or(r.threads, runtime.GOMAXPROCS(0))
-	shell := exec.CommandContext(ctx, r.sparkShell, "--master", fmt.Sprintf("local[%d]", threads), "--driver-memory", "6g",
-		"--conf", "spark.ui.enabled=false", "--conf", "spark.ui.showConsoleProgress=false", "--conf", "spark.sql.catalogImplementation=in-memory",
-		"--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.driver.bindAddress=127.0.0.1", "--conf", "spark.local.dir="+folder,
-		"--conf", fmt.Sprint("spark.sql.shuffle.partitions=", 2*threads), "-I", "spark.scala")
-	shell.Dir = folder
-	shell.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "BENCH_DIR="+folder, "BENCH_QUERIES="+strings.Join(names, " "), fmt.Sprint("BENCH_RUNS=", r.runs))
-	return shell.CombinedOutput()
+	return sparkshell.Shell{
+		Program: r.sparkShell, Dir: folder, Threads: threads, Memory: "6g",
+		Conf: []string{"spark.sql.catalogImplementation=in-memory", fmt.Sprint("spark.sql.shuffle.partitions=", 2*threads)},
+		Env:  []string{"BENCH_DIR=" + folder, "BENCH_QUERIES=" + strings.Join(names, " "), fmt.Sprint("BENCH_RUNS=", r.runs)},
+	}.Run(ctx, sparkScript)
 }

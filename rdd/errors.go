@@ -3,8 +3,8 @@ package rdd
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
+
+	"github.com/rddsql/rddsql/internal/guard"
 )
 
 // maxAttempts bounds the tries of a task that keeps failing.
@@ -39,29 +39,9 @@ func is[E error](err error) bool {
 	return ok
 }
 
-// PanicError is the error of a job in which a task panicked.
-type PanicError struct {
-	Value any
-	Stack []byte
-}
-
-func (e *PanicError) Error() string { return fmt.Sprintf("a task panicked: %v", e.Value) }
-
-// Unwrap returns the panic's value, if that is an error.
-func (e *PanicError) Unwrap() error {
-	err, _ := e.Value.(error)
-	return err
-}
+// PanicError is the error of a job in which a task panicked. Its fields are the panic's Value,
+// which it wraps if that is an error, and the Stack as bytes.
+type PanicError = guard.PanicError
 
 // errExited fails a job whose task neither returned nor panicked, as after t.Fatal in a test.
 var errExited = Permanent(errors.New("a task called runtime.Goexit"))
-
-// guard turns a panic in run into an error.
-func guard(run func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = &PanicError{Value: value, Stack: debug.Stack()}
-		}
-	}()
-	return run()
-}

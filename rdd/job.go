@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rddsql/rddsql/internal/guard"
 	"github.com/rddsql/rddsql/internal/history"
 )
 
@@ -124,7 +125,7 @@ func (j *job) spread(caller *worker, n int, run func(w *worker, i int) error) er
 			}
 			err := w.check(false)
 			if err == nil {
-				err = guard(func() error { return run(w, i) })
+				err = guard.Run(func() error { return run(w, i) })
 			}
 			if err != nil {
 				failure.CompareAndSwap(nil, &err)

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rddsql/rddsql/internal/guard"
 	"github.com/rddsql/rddsql/internal/history"
 	"github.com/rddsql/rddsql/internal/mem"
 )
@@ -117,7 +118,7 @@ func (w *worker) work(t *Task, run func() error) error {
 			w.job.cancel(errExited)
 		}
 	}()
-	err := guard(run)
+	err := guard.Run(run)
 	returned = true
 	return err
 }

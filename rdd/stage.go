@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/rddsql/rddsql/internal/block"
+	"github.com/rddsql/rddsql/internal/guard"
 )
 
 // stage is a job's view of a shuffle, a broadcast or a materialized dataset:
@@ -107,7 +108,7 @@ func (f *needs) visitParents(n *node, partitions []int, private bool) {
 
 // prepare runs the stages that the given partitions of n read. The caller has no slot.
 func (j *job) prepare(n *node, partitions []int) error {
-	return guard(func() error {
+	return guard.Run(func() error {
 		var found needs
 		found.visit(n, partitions, true)
 		return j.runStages(&found)
@@ -123,7 +124,7 @@ func (j *job) runStages(found *needs) error {
 				wanted = append(wanted, p)
 			}
 		}
-		if err := guard(func() error { return j.runStage(n, wanted) }); err != nil {
+		if err := guard.Run(func() error { return j.runStage(n, wanted) }); err != nil {
 			j.cancel(err)
 		}
 	}

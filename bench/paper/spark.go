@@ -6,11 +6,9 @@ import (
 	_ "embed"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 
+	"github.com/rddsql/rddsql/bench/paper/sparkshell"
 	"github.com/rddsql/rddsql/rdd"
 )
 
@@ -52,17 +50,10 @@ func (b *bench) raceSpark(ctx context.Context) (result chart, err error) {
 }
 
 func (b *bench) runSpark(ctx context.Context) (outcomes map[string]outcome, version string, err error) {
-	script := filepath.Join(b.dir, "race.scala")
-	if err := os.WriteFile(script, raceScript, 0o600); err != nil {
-		return nil, "", err
-	}
-	shell := exec.CommandContext(ctx, b.spark, "--master", fmt.Sprintf("local[%d]", runtime.GOMAXPROCS(0)), "--driver-memory", "4g",
-		"--conf", "spark.ui.enabled=false", "--conf", "spark.ui.showConsoleProgress=false",
-		"--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.driver.bindAddress=127.0.0.1",
-		"--conf", "spark.local.dir="+b.dir, "-I", script)
-	shell.Dir = b.dir
-	shell.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "RACE_DIR="+b.dir, fmt.Sprint("RACE_RUNS=", runs))
-	output, err := shell.CombinedOutput()
+	output, err := sparkshell.Shell{
+		Program: b.spark, Dir: b.dir, Threads: runtime.GOMAXPROCS(0), Memory: "4g",
+		Env: []string{"RACE_DIR=" + b.dir, fmt.Sprint("RACE_RUNS=", runs)},
+	}.Run(ctx, raceScript)
 	outcomes = map[string]outcome{}
 	for line := range bytes.Lines(output) {
 		name, o := "", outcome{}

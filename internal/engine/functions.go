@@ -2,15 +2,14 @@ package engine
 
 import (
 	"context"
-	"runtime/debug"
 	"strings"
 
 	"github.com/rddsql/rddsql/internal/expr"
 	"github.com/rddsql/rddsql/internal/expr/agg"
+	"github.com/rddsql/rddsql/internal/guard"
 	"github.com/rddsql/rddsql/internal/sqlerr"
 	"github.com/rddsql/rddsql/internal/structs"
 	"github.com/rddsql/rddsql/internal/vec"
-	"github.com/rddsql/rddsql/rdd"
 )
 
 // RegisterScalar adds a function that is called with each row, until the statement is canceled.
@@ -48,7 +47,7 @@ func registerKernel[A, R any](e *Engine, name string, call func(context.Context,
 			if inputs, err = read(inputs[:0], args, 0, rows); err != nil {
 				return err
 			} else if len(inputs) > 0 {
-				results, err = guarded(func() ([]R, error) { return call(ctx, inputs) })
+				err = guard.Run(func() (err error) { results, err = call(ctx, inputs); return err })
 			}
 			if err != nil {
 				return errFromGo(name, err)
@@ -88,8 +87,8 @@ func RegisterAggregate[A, R any](e *Engine, name string, call func([]A) (R, erro
 					out.AppendNull()
 					continue
 				}
-				result, err := guarded(func() (R, error) { return call(group) })
-				if err != nil {
+				var result R
+				if err := guard.Run(func() (err error) { result, err = call(group); return err }); err != nil {
 					return errFromGo(name, err)
 				}
 				s.Append(out, &result)
@@ -98,16 +97,6 @@ func RegisterAggregate[A, R any](e *Engine, name string, call func([]A) (R, erro
 		})
 	}
 	return e.register(&expr.Function{Name: name, Class: expr.Aggregate, Args: s.Params, Result: s.Result, CalledOnNull: true, NewAccumulator: accumulator})
-}
-
-// guarded makes an error of a panic, which is the program's fault and not the engine's.
-func guarded[R any](call func() (R, error)) (result R, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = &rdd.PanicError{Value: value, Stack: debug.Stack()}
-		}
-	}()
-	return call()
 }
 
 func errFromGo(name string, err error) error {

@@ -46,7 +46,7 @@ func TestFinderAgreesWithIndex(t *testing.T) {
 
 func TestLikeAgreesWithRegexp(t *testing.T) {
 	withAndWithoutAVX2(t, func(t *testing.T) {
-		r := rand.New(rand.NewPCG(3, 4))
+		r, byPrefix, byKey := rand.New(rand.NewPCG(3, 4)), 0, 0
 		for range 1500 {
 			text := randomText(r, 6, "a", "b", "ab", "é", "%", "%", "_", "abababab")
 			like, err := NewLike(text)
@@ -67,11 +67,19 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 			v.Gather(all, some)
 			got := make([]bool, v.N)
 			like.MatchAll(got, &v)
+			if _, _, together := packed(v.Spans); like.first.text != "" && !like.first.wild {
+				byPrefix++
+			} else if like.key != nil && together {
+				byKey++
+			}
 			for i := range got {
 				if want := oracle.MatchString(v.Text(i)); got[i] != want || like.Match(v.Text(i)) != want {
 					t.Fatalf("%q LIKE %q should be %v", v.Text(i), text, want)
 				}
 			}
+		}
+		if min(byPrefix, byKey) < 50 {
+			t.Errorf("only %d batches were matched by a prefix, and %d by one search", byPrefix, byKey)
 		}
 	})
 }

@@ -15,7 +15,7 @@ import (
 // drawn by h, which scatters the row numbers. DIR stands for a directory.
 const fastPathTables = `
 COPY (
-	SELECT n AS id, n / 7 AS run, n / 40000 AS era,
+	SELECT n AS id, n / 7 AS run, n / 40000 AS era, h % 5 AS kind,
 		CASE WHEN n < 150000 THEN n / 3 WHEN n < 165000 THEN 50000 ELSE n / 3 END AS lumpy,
 		CASE WHEN n % 499 > 0 THEN n % 70001 END AS wide_key,
 		CASE WHEN h % 53 = 0 THEN NULL WHEN h % 4 = 0 THEN 7 ELSE h % 3001 - 1500 END::int AS dense,
@@ -47,7 +47,7 @@ var fastPaths = []struct {
 }{
 	{"top-N threshold", drops("Scan", "within the top rows"), []string{
 		"SELECT id, dense FROM facts ORDER BY dense, id DESC LIMIT 100",
-		"SELECT id, name FROM facts ORDER BY name DESC NULLS LAST, id DESC LIMIT 10",
+		"SELECT id, kind FROM facts ORDER BY kind, id DESC LIMIT 10",
 		"SELECT id, sparse FROM facts ORDER BY sparse DESC NULLS LAST, id LIMIT 10 OFFSET 190",
 		"SELECT id, ratio FROM facts ORDER BY ratio DESC NULLS LAST, id DESC LIMIT 10 OFFSET 940",
 		"SELECT id, ratio FROM files ORDER BY ratio FETCH FIRST 1000 ROWS WITH TIES",

@@ -116,3 +116,41 @@ func TestPrunedListingGivesTheWholeOnesAnswers(t *testing.T) {
 		t.Errorf("only %d of the queries pruned the listing", pruned)
 	}
 }
+
+func TestEachFileIsReadByItsOwnFolders(t *testing.T) {
+	dir, c := t.TempDir(), connect(t, openEngine(t, Config{}))
+	writeBelow(t, dir, "uneven/year=2023/month=1/f.csv", "1\n")
+	writeBelow(t, dir, "uneven/year=2024/f.csv", "2,5\n")
+	writeBelow(t, dir, "logs/Year=2023/MONTH=1/f.txt", "a\n")
+	writeBelow(t, dir, "logs/year=2024/month=2/f.txt", "b\n")
+	c.run(fmt.Sprintf(`
+		CREATE TABLE uneven (n int, year int, month int) USING csv OPTIONS (mode 'DROPMALFORMED') LOCATION '%[1]s/uneven';
+		CREATE TABLE logs (line text, year int, month int) USING text LOCATION '%[1]s/logs';
+		CREATE TABLE letters (c text, year int, month int) USING text OPTIONS (pattern '(?P<c>.)') LOCATION '%[1]s/logs'`, dir))
+	for _, check := range [][2]string{
+		{"SELECT n, month FROM uneven WHERE year = 2024", "2 5"},
+		{"SELECT sum(n), sum(month) FROM uneven", "3 6"},
+		{"SELECT count(*) FROM logs WHERE year = 1999", "0"},
+		{"SELECT * FROM logs WHERE year = 2023", "a 2023 1"},
+		{"SELECT * FROM letters WHERE month = 2", "b 2024 2"},
+	} {
+		c.want(check[0], check[1])
+	}
+	writeBelow(t, dir, "logs/year=2025/f.txt", "c\n")
+	c.want("SELECT count(*) FROM logs WHERE year < 2025", "2")
+	c.fails("SELECT count(*) FROM logs WHERE year = 2025", sqlerr.InvalidTableDefinition, "one column")
+}
+
+func TestFolderValuesAreReadAsFieldsAre(t *testing.T) {
+	c := connect(t, openEngine(t, Config{}))
+	over := func(declared, value string) string {
+		dir := t.TempDir()
+		writeBelow(t, dir, "x="+value+"/f.csv", "1\n")
+		return fmt.Sprintf(`DROP TABLE IF EXISTS t;
+			CREATE TABLE t (n int, x %s) USING csv OPTIONS (timeZone 'Asia/Tokyo') LOCATION '%s'; SELECT * FROM t`, declared, dir)
+	}
+	c.fails(over("numeric(5,2)", "1.234"), sqlerr.InvalidTextRepresentation, "would be rounded")
+	c.fails(over("date", "2024-01-01 10%3A00"), sqlerr.InvalidDatetimeFormat, "would lose its time")
+	c.run(over("timestamptz", "2024-01-01 10%3A00"))
+	c.want("SELECT n FROM t WHERE x = '2024-01-01 01:00Z'", "1")
+}

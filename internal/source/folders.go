@@ -1,11 +1,7 @@
 package source
 
 import (
-	"iter"
-	"net/url"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/rddsql/rddsql/internal/expr/textform"
 	"github.com/rddsql/rddsql/internal/sqlerr"
@@ -13,12 +9,10 @@ import (
 	"github.com/rddsql/rddsql/internal/vec"
 )
 
-// HiveNull is how Hive writes NULL in a folder's name.
-const HiveNull = "__HIVE_DEFAULT_PARTITION__"
-
 // folders holds the columns that key=value directories give.
 type folders struct {
-	names []string
+	naming *naming
+	names  []string
 	// values has, for each name, a value for each File.Folders that mentions it.
 	values map[string]map[string]*folderValue
 }
@@ -29,17 +23,17 @@ type folderValue struct {
 }
 
 // readFolders finds the columns of a listing. A folder that it skipped gives a column, but no value.
-func readFolders(listing []storage.File, skipped []string) *folders {
-	f := &folders{values: map[string]map[string]*folderValue{}}
+func readFolders(n *naming, listing []storage.File, skipped []string) *folders {
+	f := &folders{naming: n, values: map[string]map[string]*folderValue{}}
 	for i, file := range listing {
 		if i == 0 || file.Folders != listing[i-1].Folders {
-			for name, text := range keysOf(file.Folders) {
+			for name, text := range n.keysOf(file.Folders) {
 				f.add(name)[file.Folders] = &folderValue{text: text}
 			}
 		}
 	}
 	for _, folder := range skipped {
-		for name := range keysOf(folder) {
+		for name := range n.keysOf(folder) {
 			f.add(name)
 		}
 	}
@@ -51,33 +45,6 @@ func (f *folders) add(name string) map[string]*folderValue {
 		f.names, f.values[name] = append(f.names, name), map[string]*folderValue{}
 	}
 	return f.values[name]
-}
-
-// keysOf gives the keys and values in a path of folders. Where a key repeats, the outermost counts,
-// so that what is inside a folder cannot contradict its name.
-func keysOf(path string) iter.Seq2[string, string] {
-	return func(yield func(name, text string) bool) {
-		var seen []string
-		for folder := range strings.SplitSeq(path, "/") {
-			name, text, found := strings.Cut(folder, "=")
-			if name = unescape(name); !found || name == "" || slices.Contains(seen, name) {
-				continue
-			}
-			if seen = append(seen, name); !yield(name, unescape(text)) {
-				return
-			}
-		}
-	}
-}
-
-var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
-
-// unescape undoes %XX and, as Hive does, leaves any other percent sign alone.
-func unescape(s string) string {
-	return strings.ToValidUTF8(percentEscape.ReplaceAllStringFunc(s, func(escape string) string {
-		plain, _ := url.PathUnescape(escape) // the pattern admits only valid escapes
-		return plain
-	}), "\uFFFD")
 }
 
 func (f *folders) has(name string) bool { return f.values[name] != nil }
@@ -125,18 +92,9 @@ candidates:
 
 func (f *folders) parse(column vec.Field) (err error) {
 	for path, v := range f.values[column.Name] {
-		if v.value, err = parseFolderValue(column.Type, v.text); err != nil {
-			return sqlerr.New(sqlerr.From(err).Code, "folder %q, column %q: %w", path, column.Name, err)
+		if v.value, err = f.naming.parse(column, v.text); err != nil {
+			return sqlerr.New(sqlerr.From(err).Code, "folder %q, %w", path, err)
 		}
 	}
 	return nil
-}
-
-func parseFolderValue(t *vec.Type, text string) (*vec.Vector, error) {
-	value := vec.New(t)
-	if text == HiveNull {
-		value.AppendNull()
-		return value, nil
-	}
-	return value, textform.Parse(value, []byte(text), nil)
 }

@@ -17,7 +17,7 @@ func (s *scan) origins() ([]rdd.Origin, error) {
 	if s.failure != nil {
 		return nil, s.failure
 	}
-	common := fmt.Appendf(nil, "%q %q %s", s.reading, s.table.spec.Options, fieldsKey(s.fields))
+	common := fmt.Appendf(nil, "%q %q %q %s", s.Format, fieldsKey(s.table.spec.Columns), s.table.spec.Options, fieldsKey(s.fields))
 	for _, b := range s.bounds {
 		common = fmt.Appendf(common, "%q %d %d", b.Column, b.Op, b.Value.N)
 		for i := range b.Value.N {
@@ -34,7 +34,7 @@ func (s *scan) origins() ([]rdd.Origin, error) {
 			if err != nil {
 				return nil, err
 			}
-			text = append(append(append(text, piece.file.listed.Path...), 0), hashes[piece.split][:]...)
+			text = fmt.Appendf(text, "%s\x00%s\x00%s", piece.file.listed.Path, piece.file.listed.Folders, hashes[piece.split][:])
 			if lines {
 				text = fmt.Append(text, piece.describe().LinesBefore)
 			}

@@ -16,8 +16,8 @@ type Wanted [][]format.Bound
 // pruner keeps a listing out of the key=value folders that can hold no wanted row. It judges only
 // by declared columns, whose types no other folder can change.
 type pruner struct {
-	columns []vec.Field
-	wanted  Wanted
+	naming *naming
+	wanted Wanted
 
 	mu sync.Mutex
 	// verdicts says of each folder that a listing met whether it went in.
@@ -38,9 +38,9 @@ func (p *pruner) enter(folder string) bool {
 
 func (p *pruner) admits(folder string) bool {
 	values := map[string]*vec.Vector{}
-	for name, text := range keysOf(folder) {
-		if i := slices.IndexFunc(p.columns, func(c vec.Field) bool { return c.Name == name }); i >= 0 {
-			value, err := parseFolderValue(p.columns[i].Type, text)
+	for name, text := range p.naming.keysOf(folder) {
+		if t := p.naming.declared[name]; t != nil {
+			value, err := p.naming.parse(vec.Field{Name: name, Type: t}, text)
 			if err != nil {
 				return true // the snapshot reports it
 			}

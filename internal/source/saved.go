@@ -32,7 +32,7 @@ type savedFile struct {
 }
 
 func (s *Snapshot) savedPath() string {
-	return filepath.Join(s.table.files.dir, fmt.Sprintf("%x.v%d", xxh3.HashString128(s.table.key+s.reading).Bytes(), savedVersion))
+	return filepath.Join(s.table.files.dir, fmt.Sprintf("%x.v%d", xxh3.HashString128(s.table.key+s.Format).Bytes(), savedVersion))
 }
 
 func (s *Snapshot) save() {
@@ -54,7 +54,7 @@ func (s *Snapshot) encode() (data []byte, err error) {
 		f.mu.Lock()
 		entry.Listed.Digest = f.digest
 		f.mu.Unlock()
-		if surveyor, ok := s.reader.(format.Surveyor); ok {
+		if surveyor, ok := s.learnt.inferring.(format.Surveyor); ok {
 			if entry.Layout, err = surveyor.EncodeFile(f.layout); err != nil {
 				return nil, err
 			}
@@ -114,8 +114,11 @@ func (s *Snapshot) recall() (files []*file) {
 	}
 	for _, entry := range saved {
 		f := &file{listed: entry.Listed, digest: entry.Listed.Digest}
-		if surveyor, ok := s.reader.(format.Surveyor); ok {
-			var err error
+		reader, err := s.learnt.readerIn(f.listed.Folders)
+		if err != nil {
+			return nil
+		}
+		if surveyor, ok := reader.(format.Surveyor); ok {
 			if f.layout, err = surveyor.DecodeFile(entry.Layout); err != nil {
 				return nil
 			}

@@ -43,6 +43,11 @@ func (s *Snapshot) Shared() (*Shared, error) {
 		if len(f.layout.Splits()) == 0 {
 			continue
 		}
+		for key := range new(naming).keysOf(f.listed.Folders) {
+			if column := s.table.naming.columnOf(key); column != key {
+				return nil, fmt.Errorf("folders spell column %q as %q", column, key)
+			}
+		}
 		if err := shared.add(f); err != nil {
 			return nil, err
 		}

@@ -31,10 +31,8 @@ type Snapshot struct {
 	// table, from a cache or not, passes them on.
 	Notices []string
 
-	table  *table
-	reader format.Format
-	// reading is that of the learnt which gave reader.
-	reading    string
+	table      *table
+	learnt     *learnt
 	files      []*file
 	folders    *folders
 	pruning    pruning
@@ -135,7 +133,7 @@ func (s *Snapshot) schema() ([]vec.Field, error) {
 			layouts = append(layouts, f.layout)
 		}
 	}
-	fields, err := s.reader.Schema(layouts)
+	fields, err := s.learnt.inferring.Schema(layouts)
 	switch last := s.table.latest.Load(); {
 	case err != nil:
 		return nil, err

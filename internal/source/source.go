@@ -80,7 +80,7 @@ func (f *Files) Snapshot(ctx context.Context, spec Spec) (*Snapshot, error) {
 func (f *Files) Narrowed(ctx context.Context, spec Spec, wanted Wanted) (*Snapshot, error) {
 	t := f.table(spec)
 	return retry(func(growing bool) (*Snapshot, error) {
-		return t.snapshot(ctx, &pruner{columns: spec.Columns, wanted: wanted, verdicts: map[string]bool{}}, growing)
+		return t.snapshot(ctx, &pruner{naming: t.naming, wanted: wanted, verdicts: map[string]bool{}}, growing)
 	})
 }
 
@@ -119,7 +119,7 @@ func (f *Files) table(spec Spec) *table {
 	for ; keep > 0 && weight < maxRemembered; keep-- {
 		weight += tableWeight + int(f.tables[keep-1].remembered.Load())
 	}
-	t := &table{files: f, spec: spec, key: key, turn: make(chan struct{}, 1)}
+	t := &table{files: f, spec: spec, key: key, naming: newNaming(spec), turn: make(chan struct{}, 1)}
 	f.tables = append(slices.Delete(f.tables, 0, keep), t)
 	return t
 }

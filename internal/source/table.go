@@ -10,15 +10,15 @@ import (
 	"github.com/rddsql/rddsql/internal/format"
 	"github.com/rddsql/rddsql/internal/sqlerr"
 	"github.com/rddsql/rddsql/internal/storage"
-	"github.com/rddsql/rddsql/internal/vec"
 	"github.com/rddsql/rddsql/rdd"
 )
 
 // table is what is remembered for one Spec.
 type table struct {
-	files *Files
-	spec  Spec
-	key   string
+	files  *Files
+	spec   Spec
+	key    string
+	naming *naming
 	// turn is held while files are inspected, so that concurrent statements share the work.
 	turn chan struct{}
 	// latest is the last snapshot of all the files, and narrowed the last that left folders out.
@@ -26,15 +26,6 @@ type table struct {
 	// learnt belongs to whoever holds turn. Remembered is the number of its files.
 	learnt     *learnt
 	remembered atomic.Int64
-}
-
-// learnt is what one way of reading has found in a table's files. It outlasts a snapshot that
-// fails or leaves folders out, so no version of a file is inspected twice.
-type learnt struct {
-	// reading differs between snapshots that cannot share a reader.
-	reading string
-	reader  format.Format
-	byPath  map[string]*file
 }
 
 // file is one version of a file, inspected.
@@ -85,13 +76,12 @@ func (t *table) snapshot(ctx context.Context, prune *pruner, growing bool) (*Sna
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	s := &Snapshot{table: t, folders: readFolders(listing, pruned.skipped), pruning: pruned}
-	known, err := s.chooseFormat(ctx, listing)
-	if err != nil {
+	s := &Snapshot{table: t, folders: readFolders(t.naming, listing, pruned.skipped), pruning: pruned}
+	if err := s.chooseFormat(ctx, listing); err != nil {
 		return nil, err
 	}
-	err = s.inspect(ctx, listing, known.byPath, growing)
-	if t.learn(known, s); err != nil {
+	err = s.inspect(ctx, listing, growing)
+	if t.learn(s); err != nil {
 		return nil, err
 	}
 	if growing { // what was taken for growth may have been another file
@@ -107,25 +97,14 @@ func (t *table) snapshot(ctx context.Context, prune *pruner, growing bool) (*Sna
 }
 
 // learn remembers the files that s got through. Only a whole listing shows which others are gone.
-func (t *table) learn(known *learnt, s *Snapshot) {
-	whole := len(s.pruning.skipped) == 0
-	if !whole && len(s.files) == 0 {
-		return // it may not have met every folder column, and so would read files in another way
-	}
-	if whole || len(known.byPath) > maxRemembered {
+func (t *table) learn(s *Snapshot) {
+	known := s.learnt
+	if len(s.pruning.skipped) == 0 || len(known.byPath) > maxRemembered {
 		known.byPath = make(map[string]*file, len(s.files))
 	}
 	known.add(s.files)
 	t.learnt = known
 	t.remembered.Store(int64(len(known.byPath)))
-}
-
-func (l *learnt) add(files []*file) {
-	for _, f := range files {
-		if f != nil {
-			l.byPath[f.listed.Path] = f
-		}
-	}
 }
 
 func (t *table) list(ctx context.Context, prune *pruner) ([]storage.File, error) {
@@ -179,7 +158,7 @@ func (t *table) confirm(ctx context.Context, listing []storage.File, prune *prun
 }
 
 // chooseFormat keeps the last snapshot's Format if it can, and with it what is known of the files.
-func (s *Snapshot) chooseFormat(ctx context.Context, listing []storage.File) (known *learnt, err error) {
+func (s *Snapshot) chooseFormat(ctx context.Context, listing []storage.File) (err error) {
 	spec, last := s.table.spec, s.table.latest.Load()
 	switch s.Format = spec.Format; {
 	case spec.Format != "":
@@ -187,25 +166,22 @@ func (s *Snapshot) chooseFormat(ctx context.Context, listing []storage.File) (kn
 		s.Format = last.Format
 	default:
 		if s.Format, err = guess(ctx, s.table.files.store, spec.Location, listing); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	stored := slices.DeleteFunc(slices.Clone(spec.Columns), func(f vec.Field) bool { return s.folders.has(f.Name) })
-	s.reading = s.Format + " " + fieldsKey(stored)
-	if known = s.table.learnt; known != nil && known.reading == s.reading {
-		s.reader = known.reader
-		return known, nil
+	if s.learnt = s.table.learnt; s.learnt != nil && s.learnt.format == s.Format {
+		return nil
 	}
-	if s.reader, err = newFormat(s.Format, spec.Options, stored); err != nil {
-		return nil, err
+	if s.learnt, err = newLearnt(s.table, s.Format); err != nil {
+		return err
 	}
-	known = &learnt{reading: s.reading, reader: s.reader, byPath: map[string]*file{}}
-	known.add(s.recall())
-	return known, nil
+	s.learnt.add(s.recall())
+	return nil
 }
 
 // inspect sets s.files to those of the listing, in one job over the ones that are new or changed.
-func (s *Snapshot) inspect(ctx context.Context, listing []storage.File, known map[string]*file, growing bool) error {
+func (s *Snapshot) inspect(ctx context.Context, listing []storage.File, growing bool) error {
+	known := s.learnt.byPath
 	s.files = make([]*file, len(listing))
 	var pending []int
 	for i, listed := range listing {
@@ -235,8 +211,11 @@ func (s *Snapshot) inspectFile(t *rdd.Task, listed storage.File, before *file, g
 	if before != nil && !before.listed.Unsettled && before.listed.Version == listed.Version {
 		listed.Digest = before.listed.Digest
 	}
-	var err error
-	if _, surveys := s.reader.(format.Surveyor); surveys || listed.Unsettled {
+	reader, err := s.learnt.readerIn(listed.Folders)
+	if err != nil {
+		return nil, sqlerr.From(err).WithDetail("File %q would have to hold each declared column that its folders do not give.", listed.Path)
+	}
+	if _, surveys := reader.(format.Surveyor); surveys || listed.Unsettled {
 		if listed, err = storage.Fingerprint(ctx, store, listed, growing); err != nil {
 			return nil, err
 		}
@@ -246,7 +225,7 @@ func (s *Snapshot) inspectFile(t *rdd.Task, listed storage.File, before *file, g
 		return nil, err
 	}
 	defer r.Close()
-	layout, err := s.reader.Inspect(ctx, r, previous, func(n int, do func(context.Context, int) error) error {
+	layout, err := reader.Inspect(ctx, r, previous, func(n int, do func(context.Context, int) error) error {
 		return t.Parallel(n, func(t *rdd.Task, i int) error {
 			if err := t.Check(); err != nil {
 				return err

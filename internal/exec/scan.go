@@ -19,6 +19,8 @@ type Selection struct {
 	Conjuncts []expr.Expr
 	// KeyFilters may drop more rows, which a later join would drop anyway.
 	KeyFilters []KeyFilter
+	// Drained says that the consumer reads every row, and is in no hurry for the first.
+	Drained bool
 }
 
 // ScanSpec is what a query wants of a table.
@@ -41,20 +43,30 @@ func ScanSegments(segments *rdd.RDD[*segment.Segment], spec ScanSpec) *Dataset {
 }
 
 func scanStored(t *rdd.Task, spec *ScanSpec, emit Emit, input rdd.Input[*segment.Segment], within ...*rangeTest) error {
-	selector, err := newSelector(t, spec.Selection, emit, within...)
-	if err != nil {
-		return err
-	}
-	stored := &storedChunk{spec: spec}
-	return input(func(s *segment.Segment) error {
-		for k := range s.Chunks() {
-			stored.Chunk = s.Chunk(k)
-			if err := selector.push(stored); err != nil {
-				return err
-			}
+	return spec.packed(func(emit Emit) error {
+		selector, err := newSelector(t, spec.Selection, emit, within...)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		stored := &storedChunk{spec: spec}
+		return input(func(s *segment.Segment) error {
+			for k := range s.Chunks() {
+				stored.Chunk = s.Chunk(k)
+				if err := selector.push(stored); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})(emit)
+}
+
+// packed fills up the batches that a selective scan leaves nearly empty.
+func (s *Selection) packed(selected Input) Input {
+	if !s.Drained || s.Env.Plain || len(s.Conjuncts)+len(s.KeyFilters) == 0 {
+		return selected
+	}
+	return pack(selected, s.BatchRows)
 }
 
 // ScanBatches finishes the scan of a dataset whose batches hold spec.Columns, deferred or not.
@@ -69,15 +81,17 @@ func Filter(data *Dataset, selection Selection) Stream {
 
 func selectBatches(data *Dataset, name string, selection Selection) *Dataset {
 	return rdd.MapPartitions(data, name, func(t *rdd.Task, input Input, emit Emit) error {
-		selector, err := newSelector(t, selection, emit)
-		if err != nil {
-			return err
-		}
-		decoded := &decodedChunk{}
-		return input(func(b *vec.Batch) error {
-			decoded.batch = b
-			return selector.push(decoded)
-		})
+		return selection.packed(func(emit Emit) error {
+			selector, err := newSelector(t, selection, emit)
+			if err != nil {
+				return err
+			}
+			decoded := &decodedChunk{}
+			return input(func(b *vec.Batch) error {
+				decoded.batch = b
+				return selector.push(decoded)
+			})
+		})(emit)
 	}, selection.dependencies()...).Describe(selection.describe)
 }
 

@@ -12,6 +12,7 @@ func (l *lowerer) scan(n *logical.Scan, need demand) (exec.Stream, error) {
 		Selection: exec.Selection{Settings: l.Settings, Output: need.of(n.Read), Conjuncts: n.Filter, KeyFilters: need.filtersOn(n.Read)},
 		Tasks:     need.tasks,
 	}
+	spec.Drained = need.tasks > 0 // only the operators that take in a whole input ask for few tasks
 	if l.Partitions > 0 && l.placedBy(n).IsEmpty() {
 		spec.Tasks = l.Partitions
 	}

@@ -97,6 +97,8 @@ type Build struct {
 	columns   exec.Layout
 	broadcast *rdd.Broadcast[*shared] // or else
 	shuffled  *exec.Dataset
+	// filtered says that KeyFilters has promised the broadcast table's key sets.
+	filtered bool
 }
 
 // shared is the value of a broadcast: the table or, if that did not fit, its rows on disk.

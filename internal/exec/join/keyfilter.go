@@ -11,9 +11,10 @@ func (b *Build) KeyFilters() []exec.KeyFilter {
 	if !b.Kind.DropsUnmatchedProbe() || b.Env.Plain {
 		return nil
 	}
+	b.filtered = b.shuffled == nil
 	var filters []exec.KeyFilter
 	for i, key := range b.Keys {
-		if key.NullsMatch || key.Build.T.Layout() != vec.IntLayout {
+		if !key.filters() {
 			continue
 		}
 		if b.shuffled != nil {
@@ -26,11 +27,14 @@ func (b *Build) KeyFilters() []exec.KeyFilter {
 			if err != nil || value.table == nil {
 				return nil, err
 			}
-			return value.table.keySets[i](), nil
+			return value.table.keySets[i], nil
 		}})
 	}
 	return filters
 }
+
+// filters reports whether a KeySet can hold the key's values.
+func (k Key) filters() bool { return !k.NullsMatch && k.Build.T.Layout() == vec.IntLayout }
 
 // shuffledKeys broadcasts the set of one key's values, or nil if memory is short.
 func (b *Build) shuffledKeys(key Key) *rdd.Broadcast[*exec.KeySet] {

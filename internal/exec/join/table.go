@@ -3,7 +3,6 @@ package join
 import (
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/rddsql/rddsql/internal/exec"
 	"github.com/rddsql/rddsql/internal/vec"
@@ -20,8 +19,6 @@ const (
 	// The strings of a table this small go out as a dictionary, so that whatever filters or groups
 	// on them later does so once for each row of the table.
 	maxDictionaryRows = 1 << 17
-	// Below this size, copying columns side by side does not repay waking another worker.
-	minParallelRows = 1 << 15
 )
 
 // table is the rows of a build side with their indexes. It does not change once built.
@@ -32,15 +29,8 @@ type table struct {
 	// leaves out the test's keys, and nullUnknowns also the rows where none of them is NULL.
 	matches, unknowns, nullUnknowns *index
 
-	keySets []func() *exec.KeySet
-}
-
-// index finds rows by key.
-type index struct {
-	keys *keys.Table
-	// groups lists each key's rows. It is empty if a key's number is simply its one row.
-	groups keys.Groups
-	unique bool
+	// keySets has an entry for each key: nil unless the probe side filters on it.
+	keySets []*exec.KeySet
 }
 
 // loader gathers stored batches, which need no copying, for as long as their table would fit.
@@ -84,135 +74,87 @@ func (b *Build) load(t *rdd.Task, input exec.Input, memory *rdd.Reservation) (*t
 	return b.newTable(t, &l)
 }
 
+// newTable joins the keys' batches into columns first. Indexing those, collecting their values for
+// the probe side's filters and joining the other columns can then go on side by side.
 func (b *Build) newTable(t *rdd.Task, l *loader) (*table, error) {
-	rows, err := concatenate(t, b.columns.Types(), l.batches, l.rows)
-	if err != nil {
-		return nil, err
-	}
-	tab := &table{rows: rows, dicts: make([]*vec.Vector, len(rows.Columns))}
-	for i, column := range rows.Columns {
-		if column.Layout == vec.StringLayout && rows.N > 0 && rows.N <= maxDictionaryRows && !b.Env.Plain {
-			tab.dicts[i] = column.Slice(0, rows.N)
-			tab.dicts[i].Nulls = nil
+	tab := &table{rows: vec.NewBatch(b.columns.Types()), dicts: make([]*vec.Vector, len(b.columns)), keySets: make([]*exec.KeySet, len(b.Keys))}
+	tab.rows.N = l.rows
+	_, keyed := keyColumns(slices.Concat(b.Keys, b.TestKeys))
+	var first []step
+	then := []step{func(t *rdd.Task) error { return b.indexAll(t, tab) }}
+	for i, key := range b.Keys {
+		if b.filtered && key.filters() {
+			then = append(then, func(*rdd.Task) error {
+				tab.keySets[i] = exec.NewKeySet(tab.rows.Columns[b.columns.Index(key.Build.ID)])
+				return nil
+			})
 		}
 	}
-	for _, key := range b.Keys {
-		column := rows.Columns[b.columns.Index(key.Build.ID)]
-		tab.keySets = append(tab.keySets, sync.OnceValue(func() *exec.KeySet { return exec.NewKeySet(column) }))
+	for i, column := range b.columns {
+		load := func(*rdd.Task) error {
+			tab.loadColumn(i, l.batches, !b.Env.Plain)
+			return nil
+		}
+		if keyed.Index(column.ID) >= 0 {
+			first = append(first, load)
+		} else {
+			then = append(then, load)
+		}
 	}
-	if tab.matches, err = b.newIndex(t, rows, slices.Concat(b.Keys, b.TestKeys), nil); err != nil {
-		return nil, err
-	}
-	if b.hasTest() {
-		if tab.unknowns, err = b.newIndex(t, rows, b.Keys, nil); err != nil {
+	for _, steps := range [][]step{first, then} {
+		if err := runSteps(t, steps, l.rows >= keys.SharedRows); err != nil {
 			return nil, err
 		}
-		_, testColumns := keyColumns(b.TestKeys)
-		withNull := rowsWithNull(rows, b.columns.Positions(testColumns))
-		if tab.nullUnknowns, err = b.newIndex(t, rows, b.Keys, withNull); err != nil {
-			return nil, err
-		}
 	}
-	return tab, l.memory.Resize(rows.Size() + tab.matches.size() + tab.unknowns.size() + tab.nullUnknowns.size())
+	if !l.memory.TryResize(tab.size()) {
+		clear(tab.keySets) // they are only hints
+	}
+	return tab, l.memory.Resize(tab.size())
 }
 
-func (s *Spec) hasTest() bool { return len(s.TestKeys)+len(s.TestResidual) > 0 }
+type step func(*rdd.Task) error
 
-func concatenate(t *rdd.Task, types []*vec.Type, batches []*vec.Batch, rows int) (*vec.Batch, error) {
-	if len(batches) == 1 {
-		return batches[0], nil
+func runSteps(t *rdd.Task, steps []step, sideBySide bool) error {
+	if sideBySide {
+		return t.Parallel(len(steps), func(t *rdd.Task, i int) error { return steps[i](t) })
 	}
-	all := vec.NewBatch(types)
-	all.N = rows
-	copyColumn := func(_ *rdd.Task, i int) error {
+	for _, step := range steps {
+		if err := step(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (tab *table) loadColumn(i int, batches []*vec.Batch, asDictionary bool) {
+	column := tab.rows.Columns[i]
+	if len(batches) == 1 {
+		column = batches[0].Columns[i]
+		tab.rows.Columns[i] = column
+	} else {
 		bytes := 0
 		for _, b := range batches {
 			bytes += len(b.Columns[i].Data)
 		}
-		all.Columns[i].Reserve(rows, bytes)
+		column.Reserve(tab.rows.N, bytes)
 		for _, b := range batches {
-			all.Columns[i].Append(b.Columns[i])
-		}
-		return nil
-	}
-	if rows >= minParallelRows {
-		return all, t.Parallel(len(types), copyColumn)
-	}
-	for i := range types {
-		_ = copyColumn(t, i)
-	}
-	return all, nil
-}
-
-// rowsWithNull says for each row whether any of the given columns is NULL.
-func rowsWithNull(b *vec.Batch, columns []int) []bool {
-	found := make([]bool, b.N)
-	for _, column := range columns {
-		for row, null := range b.Columns[column].Nulls {
-			found[row] = found[row] || null
+			column.Append(b.Columns[i])
 		}
 	}
-	return found
+	if asDictionary && column.Layout == vec.StringLayout && tab.rows.N > 0 && tab.rows.N <= maxDictionaryRows {
+		tab.dicts[i] = column.Slice(0, tab.rows.N)
+		tab.dicts[i].Nulls = nil
+	}
 }
 
-// newIndex indexes the rows that are wanted (all, if that is nil) and that can match at all.
-func (b *Build) newIndex(t *rdd.Task, rows *vec.Batch, on []Key, wanted []bool) (*index, error) {
-	_, columns := keyColumns(on)
-	positions := b.columns.Positions(columns)
-	keyRows := exec.Pick(new(vec.Batch), rows, positions)
-	subset := indexedRows(keyRows, on, wanted)
-	if subset != nil {
-		gathered := new(vec.Batch)
-		gathered.Gather(keyRows, subset)
-		keyRows = gathered
-	}
-	found, numbers, err := keys.Index(keyRows, t.Check)
-	if err != nil {
-		return nil, err
-	}
-	if numbers == nil && (subset != nil || b.Env.Plain) {
-		numbers = vec.AllRows(keyRows.N)
-	}
-	ix := &index{keys: found, unique: found.Len() == keyRows.N && !b.Env.Plain}
-	if numbers != nil && !b.needsOnlyKeys() {
-		ix.groups.Sort(numbers, ix.keys.Len())
-		if subset != nil {
-			vec.GatherSlice(ix.groups.Rows, subset, ix.groups.Rows)
+func (tab *table) size() int64 {
+	size := tab.rows.Size() + tab.matches.size() + tab.unknowns.size() + tab.nullUnknowns.size()
+	for _, set := range tab.keySets {
+		if set != nil {
+			size += set.Size()
 		}
 	}
-	return ix, nil
-}
-
-// needsOnlyKeys reports whether finding a probe row's key settles all there is to know of it.
-func (s *Spec) needsOnlyKeys() bool {
-	return s.Kind >= ProbeSemi && s.Kind <= Mark && len(s.Residual) == 0 && !s.hasTest() && !s.Env.Plain
-}
-
-// indexedRows returns nil for all rows.
-func indexedRows(keyRows *vec.Batch, on []Key, wanted []bool) []uint32 {
-	var strict []int
-	for i, key := range on {
-		if !key.NullsMatch && keyRows.Columns[i].Nulls != nil {
-			strict = append(strict, i)
-		}
-	}
-	if strict == nil && wanted == nil {
-		return nil
-	}
-	subset := []uint32{}
-	for row, null := range rowsWithNull(keyRows, strict) {
-		if !null && (wanted == nil || wanted[row]) {
-			subset = append(subset, uint32(row))
-		}
-	}
-	return subset
-}
-
-func (ix *index) size() int64 {
-	if ix == nil {
-		return 0
-	}
-	return ix.keys.Size() + 4*int64(len(ix.groups.Starts)+len(ix.groups.Rows))
+	return size
 }
 
 // gather resets out to the given rows of a column.

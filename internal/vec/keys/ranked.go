@@ -2,7 +2,6 @@ package keys
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/rddsql/rddsql/internal/mem"
 	"github.com/rddsql/rddsql/internal/vec"
@@ -15,34 +14,8 @@ const rankedWordsPerKey = 128
 // key's number is its rank, so the table takes two bits a word and often stays in the processor's cache.
 type rankedBlock struct{ present, before uint32 }
 
-// Index returns a table of the rows of b that is only for Finders, and the number of each row.
-// Those are nil if they would count up from zero. It calls check between batches.
-func Index(b *vec.Batch, check func() error) (t *Table, numbers []uint32, err error) {
-	t = NewTable(b.Types())
-	t.coverAll(b)
-	add := func(piece *vec.Batch) []uint32 { found, _ := t.Insert(piece); return found }
-	if domain, fits := setStrides(t.coders); t.coders != nil && fits && domain <= rankedWordsPerKey*uint64(b.N) &&
-		!slices.ContainsFunc(b.Columns, func(v *vec.Vector) bool { return v.Layout != vec.IntLayout }) {
-		if ascending, err := t.rank(b, domain, check); ascending || err != nil {
-			return t, nil, err
-		}
-		add = t.NewFinder().find
-	} else {
-		t.makeRoom(b)
-	}
-	numbers = make([]uint32, 0, b.N)
-	err = b.Emit(vec.BatchRows, func(piece *vec.Batch) error {
-		numbers = append(numbers, add(piece)...)
-		return check()
-	})
-	if t.Len() == b.N && slices.IsSorted(numbers) {
-		numbers = nil
-	}
-	return t, numbers, err
-}
-
 // rank fills t.ranked, and reports whether each row's word was greater than the last.
-func (t *Table) rank(b *vec.Batch, domain uint64, check func() error) (ascending bool, err error) {
+func (t *Table) rank(b *vec.Batch, domain uint64, workers Workers) (ascending bool, err error) {
 	blocks := mem.Make[rankedBlock](int(domain/32 + 1))
 	descents, next := 0, uint64(0)
 	err = b.Emit(vec.BatchRows, func(piece *vec.Batch) error {
@@ -53,7 +26,7 @@ func (t *Table) rank(b *vec.Batch, domain uint64, check func() error) (ascending
 			descended, least = descended|vec.Bit(word < least), word+1
 		}
 		descents, next = descents|descended, least
-		return check()
+		return workers.Check()
 	})
 	count := 0
 	for i := range blocks {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rddsql/rddsql/internal/vec"
 	"github.com/rddsql/rddsql/internal/vec/keys"
 	"github.com/rddsql/rddsql/internal/vec/vectest"
@@ -103,7 +105,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 				b.Columns[0].Ints[row] = int64(row * 3)
 			}
 		}
-		table, numbers, err := keys.Index(b, func() error { return nil })
+		table, numbers, err := keys.Index(b, crew(1))
 		if numbers == nil {
 			numbers = vec.AllRows(b.N)
 		}
@@ -118,6 +120,57 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 		check(t, seed, model, vectest.Rows(b), numbers)
 		others := vectest.Batch(r, types, shapes, 500)
 		check(t, seed, model, vectest.Rows(others), table.NewFinder().Find(others))
+	}
+}
+
+// crew is so many Workers, each a goroutine.
+type crew int
+
+func (c crew) Count() int   { return int(c) }
+func (c crew) Check() error { return nil }
+
+func (c crew) Each(n int, do func(keys.Workers, int) error) error {
+	var group errgroup.Group
+	for i := range n {
+		group.Go(func() error { return do(c, i) })
+	}
+	return group.Wait()
+}
+
+func TestSharedIndexAgreesWithALoneOne(t *testing.T) {
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		shape := vectest.Shape{Distinct: []int{40, 20_000, 1 << 30}[seed%3], Step: 1 << 20, NullShare: vectest.Pick(r, 0, 0.01)}
+		// Just under a power of two, the table is at its fullest and most rows run off a region's end.
+		b := vectest.Batch(r, []*vec.Type{vec.Int64Type}, []vectest.Shape{shape}, 2*keys.SharedRows-r.IntN(3))
+		if seed%6 == 5 {
+			b.Columns[0].Nulls = nil
+			for row := range b.N {
+				b.Columns[0].Ints[row] = int64(row*7919%65537) << 20
+			}
+		}
+		lone, want, _ := keys.Index(b, crew(1))
+		shared, got, _ := keys.Index(b, crew(2+r.IntN(20)))
+		// Only a table that was filled by regions keeps no keys.
+		if shared.Len() != lone.Len() || (got == nil) != (want == nil) || shared.Keys().Columns != nil || lone.Keys().Columns == nil {
+			t.Fatalf("seed %d: %d keys, want %d, from one of each way", seed, shared.Len(), lone.Len())
+		}
+		others := vectest.Batch(r, b.Types(), []vectest.Shape{shape}, 500)
+		if got == nil {
+			got, want = vec.AllRows(b.N), vec.AllRows(b.N)
+		}
+		got = slices.Concat(got, shared.NewFinder().Find(b), shared.NewFinder().Find(others))
+		want = slices.Concat(want, want, lone.NewFinder().Find(others))
+		pairs := map[uint32]uint32{keys.Absent: keys.Absent}
+		for i, number := range got {
+			if other, known := pairs[number]; known && other != want[i] || !known && int(number) >= shared.Len() {
+				t.Fatalf("seed %d: row %d has number %d", seed, i, number)
+			}
+			pairs[number] = want[i]
+		}
+		if len(pairs) != shared.Len()+1 {
+			t.Fatalf("seed %d: %d numbers for %d keys", seed, len(pairs)-1, shared.Len())
+		}
 	}
 }
 
@@ -137,7 +190,7 @@ func colliding(pairs ...[2]int64) *vec.Batch {
 
 func TestKeysWhoseHashesCollide(t *testing.T) {
 	b := colliding([2]int64{1, 1}, [2]int64{1, 2}, [2]int64{2, 1}, [2]int64{10, 1})
-	table, numbers, err := keys.Index(b, func() error { return nil })
+	table, numbers, err := keys.Index(b, crew(1))
 	if numbers == nil {
 		numbers = vec.AllRows(b.N)
 	}

@@ -5,6 +5,8 @@ package keys
 type packedSlot struct {
 	word   uint64
 	number uint32
+	// touched takes up what would be padding, and is only ever written.
+	touched uint32
 }
 
 // home returns the first slot to try for a word.
@@ -37,14 +39,16 @@ func (t *Table) findDirect(words []uint64, numbers []uint32) {
 	}
 }
 
-// slotOf returns the slot that holds word, or the empty one where it belongs.
-func (t *Table) slotOf(word uint64) *packedSlot {
-	for at := t.home(word); ; at++ {
-		if slot := &t.packed[at&uint64(len(t.packed)-1)]; slot.word == word || slot.number == 0 {
-			return slot
+// placeOf returns the slot that holds word, or the empty one where it belongs.
+func (t *Table) placeOf(word uint64) uint64 {
+	for at := t.home(word); ; at = (at + 1) & uint64(len(t.packed)-1) {
+		if slot := &t.packed[at]; slot.word == word || slot.number == 0 {
+			return at
 		}
 	}
 }
+
+func (t *Table) slotOf(word uint64) *packedSlot { return &t.packed[t.placeOf(word)] }
 
 func (t *Table) insertPacked(words []uint64, numbers []uint32) {
 	next := uint32(t.Len())

@@ -40,23 +40,16 @@ func (o *outlines) relation(table *catalog.Table) catalog.Relation {
 func (o *outlines) Pending() bool { return o.narrowed == nil && len(o.pending) > 0 }
 
 func (o *outlines) List(narrow bool) error {
-	o.narrowed = map[snapshotKey]*source.Snapshot{}
-	for i := 0; narrow && i < len(o.order); i++ {
-		key := o.order[i]
-		known, whole := o.st.resolved.Load(key) // a statement sees one version of a table
-		snapshot, _ := known.(*source.Snapshot)
-		if !whole {
-			var err error
-			if snapshot, err = o.st.engine.files.Narrowed(o.st.ctx, o.pending[key].Spec, o.pending[key].Wanted); err != nil {
-				return err
-			}
-			o.narrowed[key] = snapshot
-		}
-		// A column that the outline lacked may change what a name means, and with it what is wanted.
-		narrow = !snapshot.HasUndeclared()
+	if o.narrowed = map[snapshotKey]*source.Snapshot{}; !narrow {
+		return nil
 	}
-	if !narrow {
-		clear(o.narrowed)
+	for _, key := range o.order {
+		snapshot, err := o.list(key)
+		// A column that an outline lacked may change what a name means, and so what is wanted of any table.
+		if err != nil || snapshot.HasUndeclared() {
+			clear(o.narrowed)
+			return err
+		}
 	}
 	for _, key := range o.order {
 		if snapshot := o.narrowed[key]; snapshot != nil {
@@ -64,4 +57,14 @@ func (o *outlines) List(narrow bool) error {
 		}
 	}
 	return nil
+}
+
+// list narrows a table unless the statement has listed it whole: it must see one version of the files.
+func (o *outlines) list(key snapshotKey) (*source.Snapshot, error) {
+	if whole, listed := o.st.resolved.Load(key); listed {
+		return whole.(*source.Snapshot), nil
+	}
+	snapshot, err := o.st.engine.files.Narrowed(o.st.ctx, o.pending[key].Spec, o.pending[key].Wanted)
+	o.narrowed[key] = snapshot
+	return snapshot, err
 }

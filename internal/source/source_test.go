@@ -251,3 +251,14 @@ func TestWhatIsLearntIsRemembered(t *testing.T) {
 		t.Errorf("after a restart, got %d rows, %v", len(rows), err)
 	}
 }
+
+func TestSparkIsNotGivenFoldersInAnotherCase(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "Year=2024/f.json", `{"n": 1}`)
+	for name, refused := range map[string]bool{"Year": false, "year": true} {
+		columns := []vec.Field{{Name: "n", Type: vec.Int64Type}, {Name: name, Type: vec.Int64Type}}
+		if _, err := mustSnapshot(t, newFiles(t, 1), Spec{Location: dir, Columns: columns}).Shared(); (err != nil) != refused {
+			t.Errorf("column %q: %v", name, err)
+		}
+	}
+}

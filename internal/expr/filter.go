@@ -15,7 +15,7 @@ func (s *scope) compileFilter(e Expr) filter {
 	if and, ok := e.(*And); ok {
 		return s.conjunction(and.Terms)
 	}
-	if op, left, right, ok := AsComparison(e); ok && op < NotDistinct && left.Type().Layout() == vec.IntLayout {
+	if op, left, right, ok := AsComparison(e); ok && op < NotDistinct && left.Type().Layout() == vec.IntLayout && !s.env.Plain {
 		if is[*Const](left) {
 			op, left, right = op.Flip(), right, left
 		}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rddsql/rddsql/internal/exec/exectest"
@@ -260,6 +261,43 @@ func TestWindowsAgreeWithTheirDefinitions(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// mergingDigest notes that it was given partial states, as only a sliding frame's accumulator is.
+type mergingDigest struct {
+	digest
+	merged *atomic.Bool
+}
+
+func (d *mergingDigest) Merge(groups []uint32, state *vec.Vector) error {
+	d.merged.Store(true)
+	return d.digest.Merge(groups, state)
+}
+
+func TestRunningFramesAgreeWithSlidingOnes(t *testing.T) {
+	const n = 3000
+	for seed := range exectest.Seeds(12) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		in, filter := randomInput(random, n), []int{window.NoFilter, filterColumn}[random.IntN(2)]
+		unit, end := []window.Unit{window.Rows, window.Groups}[seed%2], window.Bound{Kind: window.Relative, Offset: random.Int64N(5) - 2}
+		spec := window.Spec{OrderBy: []order.Key{{Column: valueColumn}}}
+		var merged [2]atomic.Bool
+		// Both frames start with the first row, but only one says so.
+		for i, start := range []window.Bound{{Kind: window.Unbounded}, {Kind: window.Relative, Offset: -n}} {
+			spec.Calls = append(spec.Calls, window.Call{
+				NewAccumulator: func() expr.Accumulator { return &mergingDigest{merged: &merged[i]} },
+				Args:           []int{idColumn}, Filter: filter, Result: vec.Int64Type, Frame: window.Frame{Unit: unit, Start: start, End: end},
+			})
+		}
+		data := window.Apply(exectest.Dataset(exectest.Context(t, rdd.Config{}), in, 2, 500), spec, 1)
+		results := exectest.Collect(t, data, append(in.Types(), vec.Int64Type, vec.Int64Type)).Columns[len(in.Columns):]
+		if results[0].N != n || !slices.Equal(results[0].Ints, results[1].Ints) {
+			t.Errorf("seed %d: the results differ", seed)
+		}
+		if merged[0].Load() || !merged[1].Load() {
+			t.Errorf("seed %d: use of the tree is %v when running, and %v when sliding", seed, merged[0].Load(), merged[1].Load())
+		}
 	}
 }
 

@@ -18,15 +18,15 @@ type index struct {
 }
 
 // indexAll reads only the columns of keys.
-func (b *Build) indexAll(t *rdd.Task, tab *table) (err error) {
-	if tab.matches, err = b.newIndex(t, tab.rows, slices.Concat(b.Keys, b.TestKeys), nil); err != nil || !b.hasTest() {
+func (b *Build) indexAll(w workers, tab *table) (err error) {
+	if tab.matches, err = b.newIndex(w, tab.rows, slices.Concat(b.Keys, b.TestKeys), nil); err != nil || !b.hasTest() {
 		return err
 	}
-	if tab.unknowns, err = b.newIndex(t, tab.rows, b.Keys, nil); err != nil {
+	if tab.unknowns, err = b.newIndex(w, tab.rows, b.Keys, nil); err != nil {
 		return err
 	}
 	_, testColumns := keyColumns(b.TestKeys)
-	tab.nullUnknowns, err = b.newIndex(t, tab.rows, b.Keys, rowsWithNull(tab.rows, b.columns.Positions(testColumns)))
+	tab.nullUnknowns, err = b.newIndex(w, tab.rows, b.Keys, rowsWithNull(tab.rows, b.columns.Positions(testColumns)))
 	return err
 }
 
@@ -44,7 +44,7 @@ func rowsWithNull(b *vec.Batch, columns []int) []bool {
 }
 
 // newIndex indexes the rows that are wanted (all, if that is nil) and that can match at all.
-func (b *Build) newIndex(t *rdd.Task, rows *vec.Batch, on []Key, wanted []bool) (*index, error) {
+func (b *Build) newIndex(w workers, rows *vec.Batch, on []Key, wanted []bool) (*index, error) {
 	_, columns := keyColumns(on)
 	positions := b.columns.Positions(columns)
 	keyRows := exec.Pick(new(vec.Batch), rows, positions)
@@ -54,7 +54,7 @@ func (b *Build) newIndex(t *rdd.Task, rows *vec.Batch, on []Key, wanted []bool) 
 		gathered.Gather(keyRows, subset)
 		keyRows = gathered
 	}
-	found, numbers, err := keys.Index(keyRows, b.workers(t))
+	found, numbers, err := keys.Index(keyRows, w)
 	if err != nil {
 		return nil, err
 	}
@@ -113,11 +113,4 @@ func (w workers) Count() int { return w.count }
 
 func (w workers) Each(n int, do func(keys.Workers, int) error) error {
 	return w.Parallel(n, func(t *rdd.Task, i int) error { return do(workers{t, w.count}, i) })
-}
-
-func (b *Build) workers(t *rdd.Task) workers {
-	if b.shuffled != nil || b.Env.Plain { // the other tasks of a shuffled join have tables of their own to build
-		return workers{t, 1}
-	}
-	return workers{t, t.Threads()}
 }

@@ -97,7 +97,7 @@ type Build struct {
 	columns   exec.Layout
 	broadcast *rdd.Broadcast[*shared] // or else
 	shuffled  *exec.Dataset
-	// filtered says that KeyFilters has promised the broadcast table's key sets.
+	// filtered says that the probe side has asked for KeyFilters.
 	filtered bool
 }
 
@@ -119,7 +119,7 @@ func NewBuild(in exec.Stream, spec Spec) *Build {
 		return b
 	}
 	b.broadcast = rdd.BroadcastFrom(in.Data, exec.BatchCodec, "HashTable", func(t *rdd.Task, rows *exec.Dataset) (*shared, error) {
-		table, err := b.load(t, exec.All(t, rows), t.Reserve(tableMemory))
+		table, err := b.load(t, exec.All(t, rows), &loader{memory: t.Reserve(tableMemory), broadcast: true})
 		if table != nil || err != nil {
 			return &shared{table: table}, err
 		}

@@ -11,7 +11,7 @@ func (b *Build) KeyFilters() []exec.KeyFilter {
 	if !b.Kind.DropsUnmatchedProbe() || b.Env.Plain {
 		return nil
 	}
-	b.filtered = b.shuffled == nil
+	b.filtered = true
 	var filters []exec.KeyFilter
 	for i, key := range b.Keys {
 		if !key.filters() {

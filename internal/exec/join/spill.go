@@ -12,7 +12,7 @@ const maxSpillLevel = 6
 func (p *prober) join(build, probe exec.Input, level int) error {
 	memory := p.task.Reserve(tableMemory)
 	defer memory.Release()
-	tab, err := p.load(p.task, build, memory)
+	tab, err := p.load(p.task, build, &loader{memory: memory})
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,11 @@ type table struct {
 
 // loader gathers stored batches, which need no copying, for as long as their table would fit.
 type loader struct {
-	memory  *rdd.Reservation
+	memory *rdd.Reservation
+	// broadcast says that every task waits for this one table. Any other is a single task's, and
+	// comes too late to filter the probe side.
+	broadcast bool
+
 	batches []*vec.Batch
 	rows    int
 	bytes   int64
@@ -57,8 +61,7 @@ func (l *loader) add(b *vec.Batch) {
 var errDoesNotFit = errors.New("the table does not fit")
 
 // load builds the table of a stored input, or returns nil if it does not fit in memory.
-func (b *Build) load(t *rdd.Task, input exec.Input, memory *rdd.Reservation) (*table, error) {
-	l := loader{memory: memory}
+func (b *Build) load(t *rdd.Task, input exec.Input, l *loader) (*table, error) {
 	err := input(func(batch *vec.Batch) error {
 		if !l.tryAdd(batch) {
 			return errDoesNotFit
@@ -66,12 +69,12 @@ func (b *Build) load(t *rdd.Task, input exec.Input, memory *rdd.Reservation) (*t
 		return nil
 	})
 	if errors.Is(err, errDoesNotFit) {
-		memory.Release()
+		l.memory.Release()
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return b.newTable(t, &l)
+	return b.newTable(t, l)
 }
 
 // newTable joins the keys' batches into columns first. Indexing those, collecting their values for
@@ -80,10 +83,14 @@ func (b *Build) newTable(t *rdd.Task, l *loader) (*table, error) {
 	tab := &table{rows: vec.NewBatch(b.columns.Types()), dicts: make([]*vec.Vector, len(b.columns)), keySets: make([]*exec.KeySet, len(b.Keys))}
 	tab.rows.N = l.rows
 	_, keyed := keyColumns(slices.Concat(b.Keys, b.TestKeys))
+	indexers := 1
+	if l.broadcast && !b.Env.Plain {
+		indexers = t.Threads()
+	}
 	var first []step
-	then := []step{func(t *rdd.Task) error { return b.indexAll(t, tab) }}
+	then := []step{func(t *rdd.Task) error { return b.indexAll(workers{t, indexers}, tab) }}
 	for i, key := range b.Keys {
-		if b.filtered && key.filters() {
+		if l.broadcast && b.filtered && key.filters() {
 			then = append(then, func(*rdd.Task) error {
 				tab.keySets[i] = exec.NewKeySet(tab.rows.Columns[b.columns.Index(key.Build.ID)])
 				return nil

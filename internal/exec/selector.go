@@ -49,6 +49,14 @@ type measuredTest struct {
 	elapsed       time.Duration
 }
 
+// record adds a sample, and halves the weight of the earlier ones.
+func (m *measuredTest) record(elapsed time.Duration, offered, kept int) {
+	if threshold, ok := m.test.(*thresholdTest); ok && threshold.unset() {
+		offered, kept = 0, 0 // it passes every row for now, which says nothing of its use
+	}
+	m.elapsed, m.offered, m.kept = m.elapsed/2+elapsed, m.offered/2+float64(offered), m.kept/2+float64(kept)
+}
+
 // cost is the time that the test takes for each row that it removes.
 func (m *measuredTest) cost() float64 { return float64(m.elapsed) / (m.offered - m.kept + 1) }
 
@@ -147,7 +155,7 @@ func (s *selector) selectRows(c chunk) (rows []uint32, err error) {
 		}
 		kept := countRows(c, rows)
 		if sampled {
-			t.elapsed, t.offered, t.kept = t.elapsed/2+time.Since(start), t.offered/2+float64(offered), t.kept/2+float64(kept)
+			t.record(time.Since(start), offered, kept)
 		}
 		if kept == 0 {
 			break

@@ -35,8 +35,11 @@ type thresholdTest struct {
 	prefixes []uint64
 }
 
+// unset reports whether the top-N has yet to find enough rows to rule out any.
+func (h *thresholdTest) unset() bool { return *h.bound == math.MaxUint64 }
+
 func (h *thresholdTest) apply(c chunk, rows, out []uint32) ([]uint32, error) {
-	if *h.bound == math.MaxUint64 {
+	if h.unset() {
 		return rows, nil
 	}
 	h.prefixes = h.key.Prefixes(h.prefixes, c.read(h.column, rows, h.scratch))

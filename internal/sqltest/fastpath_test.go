@@ -47,6 +47,7 @@ var fastPaths = []struct {
 }{
 	{"top-N threshold", drops("Scan", "within the top rows"), []string{
 		"SELECT id, dense FROM facts ORDER BY dense, id DESC LIMIT 100",
+		"SELECT id, dense FROM facts ORDER BY dense, id LIMIT 3000",
 		"SELECT id, kind FROM facts ORDER BY kind, id DESC LIMIT 10",
 		"SELECT id, sparse FROM facts ORDER BY sparse DESC NULLS LAST, id LIMIT 10 OFFSET 190",
 		"SELECT id, ratio FROM facts ORDER BY ratio DESC NULLS LAST, id DESC LIMIT 10 OFFSET 940",

@@ -55,7 +55,7 @@ func (r *resolver) Lookup(name sql.Name) (*planner.Object, error) {
 		}
 	}
 	object := &planner.Object{Schema: table.Schema, PrimaryKey: table.PrimaryKey(), Unseen: table.AddedSince(r.view.AsOf)}
-	for i := 0; table.Kind == catalog.Managed && r.view.AsOf > 0 && i < len(table.Columns); i++ {
+	for i := 0; table.Kind != catalog.View && r.view.AsOf > 0 && i < len(table.Columns); i++ {
 		object.Names = append(object.Names, table.Columns[i].Renames.NameAt(r.view.AsOf, table.Columns[i].Name))
 	}
 	if table.Files != nil {

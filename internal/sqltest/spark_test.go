@@ -159,9 +159,6 @@ func (c *tally) report(t *testing.T) {
 func TestScriptsOnSpark(t *testing.T) {
 	var count tally
 	runScripts(t, func(t *testing.T) sqllogic.Database {
-		if filepath.Base(t.Name()) == "view_renames" {
-			t.Skip("a view does not follow the earlier names of columns into a table over files")
-		}
 		return &inParquet{Database: openOnSpark(t), t: t, tally: &count}
 	})
 	count.report(t)

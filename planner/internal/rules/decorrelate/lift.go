@@ -101,6 +101,12 @@ func (l *lifted) liftProject(project *logical.Project) bool {
 	if logical.AnyExpr(l.Join, func(e expr.Expr) bool { return !definitions.Inlines(e) }) {
 		return false
 	}
+	// A join computes its keys for every row of its right side, even those that a condition below would leave out.
+	for i, value := range project.Values {
+		if expr.CanFail(value) && logical.AnyExpr(l.Join, logical.SetOf(project.Out[i]).ReadBy) && len(logical.FreeColumns(project.Input)) > 0 {
+			return false
+		}
+	}
 	for i, value := range l.values {
 		if value != expr.Expr(l.out[i]) && !definitions.Inlines(value) {
 			return false

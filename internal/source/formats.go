@@ -103,7 +103,8 @@ const csvName = `"?[\pL_#][\pL\d\p{Sc}_ .()%/#&?'+-]{0,40}"?`
 
 var (
 	jsonStart = regexp.MustCompile(`^\x{FEFF}?\s*(\[\s*)?\{\s*["}]`)
-	csvHeader = regexp.MustCompile(`^\x{FEFF}?(` + csvName + `)?([,;\t|] ?` + csvName + `)+[,;]?[\r\n]`)
+	// A CSV file starts with Excel's "sep=" line or with a header.
+	csvStart = regexp.MustCompile(`^\x{FEFF}?("?sep=."?|(` + csvName + `)?([,;\t|] ?` + csvName + `)+[,;]?)[\r\n]`)
 )
 
 func formatOfHead(head []byte) string {
@@ -112,7 +113,7 @@ func formatOfHead(head []byte) string {
 		return "parquet"
 	case jsonStart.Match(head):
 		return "json"
-	case csvHeader.Match(head):
+	case csvStart.Match(head):
 		return "csv"
 	}
 	return "text"

@@ -54,6 +54,7 @@ func TestGuessedFormatFollowsFiles(t *testing.T) {
 		{name: "a.csv", content: "n\n1\n", want: "n bigint\n1"},
 		{name: "a.json", content: `{"n":2}`, want: "n bigint\n2"},
 		{name: "a", content: ",price ($)\n0,3\n", want: "_c0 bigint, price ($) bigint\n0|3"},
+		{name: "a", content: "sep=;\r\nn;m\r\n4;5\r\n", want: "n bigint, m bigint\n4|5"},
 	} {
 		path := write(t, dir, e.name, e.content)
 		if got := dump(files, Spec{Location: dir}); got != e.want {

@@ -86,7 +86,7 @@ func (p *Plan) Pipelined() bool {
 }
 
 // Patient returns the plan to run in place of one that has failed, if the error may have come
-// from a subquery that no row needed, and otherwise nil. The new plan is slower, and raises no such error.
+// from rows of a subquery that nothing needed, and otherwise nil. The new plan is slower, and raises no such error.
 func (p *Plan) Patient() (*Plan, error) {
 	if !p.bound.RunsAhead || p.bound.Patient {
 		return nil, nil

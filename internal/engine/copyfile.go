@@ -12,6 +12,7 @@ import (
 	"github.com/rddsql/rddsql/internal/sqlerr"
 	"github.com/rddsql/rddsql/internal/storage"
 	"github.com/rddsql/rddsql/internal/vec"
+	"github.com/rddsql/rddsql/planner"
 	"github.com/rddsql/rddsql/rdd"
 	"github.com/rddsql/rddsql/sql"
 )
@@ -42,13 +43,21 @@ func (st *statement) copyToPath(n *sql.Copy) (*command, error) {
 	}
 	spec.Options, err = optionMap(options)
 	return tagged(func(ctx context.Context) (string, error) {
-		data, err := st.lower(ctx, plan)
-		if err != nil {
-			return "", err
-		}
-		rows, err := sink.Write(ctx, st.engine.store, data, spec)
+		rows, err := st.writeFiles(ctx, plan, spec)
 		return counted("COPY", rows), err
 	}), err
+}
+
+func (st *statement) writeFiles(ctx context.Context, plan *planner.Plan, spec sink.Spec) (int64, error) {
+	data, err := st.lower(ctx, plan)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := sink.Write(ctx, st.engine.store, data, spec)
+	if patient := secondTry(plan, err); patient != nil { // a write that fails leaves nothing behind
+		return st.writeFiles(ctx, patient, spec)
+	}
+	return rows, err
 }
 
 func (st *statement) copyFromPath(n *sql.Copy) (*command, error) {

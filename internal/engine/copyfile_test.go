@@ -58,6 +58,16 @@ func TestCopyFiles(t *testing.T) {
 	c.want("SELECT name FROM people", "Ann, Bo, Cy")
 }
 
+func TestCopyIgnoresRowsOfASubqueryThatNothingNeeds(t *testing.T) {
+	dir := t.TempDir()
+	c := connect(t, openEngine(t, Config{AllowedPaths: []string{dir}}))
+	c.run("CREATE TABLE t AS SELECT generate_series(0, 2) AS x")
+	const copyWhere = "COPY (SELECT x FROM t WHERE x IN (SELECT 2 / u.x FROM t u WHERE %s)) TO '%s/a.csv'"
+	c.fails(fmt.Sprintf(copyWhere, "u.x < t.x", dir), sqlerr.DivisionByZero, "")
+	c.want(fmt.Sprintf(copyWhere, "u.x > t.x", dir), "COPY 1")
+	c.want(fmt.Sprintf("SELECT x FROM '%s/a.csv'", dir), "1")
+}
+
 // TestCopyS3 runs under .ci/with-s3, which starts a server and points the AWS variables at it.
 func TestCopyS3(t *testing.T) {
 	if os.Getenv("RDDSQL_S3") == "" {

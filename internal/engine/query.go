@@ -38,12 +38,24 @@ func (st *statement) each(ctx context.Context, plan *planner.Plan, emit Emit) (r
 		rows += int64(batch.N)
 		return true, batch.Emit(batch.N, emit)
 	})
-	if err != nil && rows == 0 && isDataError(err) {
-		if patient, planErr := plan.Patient(); planErr == nil && patient != nil {
+	if rows == 0 {
+		if patient := secondTry(plan, err); patient != nil {
 			return st.each(ctx, patient, emit)
 		}
 	}
 	return rows, err
+}
+
+// secondTry returns the plan to run in place of one that ended with err, or nil if err stands.
+func secondTry(plan *planner.Plan, err error) *planner.Plan {
+	if err == nil || !isDataError(err) {
+		return nil
+	}
+	patient, err := plan.Patient()
+	if err != nil {
+		return nil
+	}
+	return patient
 }
 
 // isDataError reports whether err comes from the values that an expression or a subquery met.

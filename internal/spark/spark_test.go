@@ -1,6 +1,7 @@
 package spark_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/pem"
@@ -48,8 +49,10 @@ func withTable(t *testing.T, m *mock) *client {
 }
 
 // run returns the rows as text, or the error.
-func (c *client) run(sql string) string {
-	result, err := c.Run(c.t.Context(), strings.ReplaceAll(sql, "$/", c.folder+"/"))
+func (c *client) run(sql string) string { return c.runIn(c.t.Context(), sql) }
+
+func (c *client) runIn(ctx context.Context, sql string) string {
+	result, err := c.Run(ctx, strings.ReplaceAll(sql, "$/", c.folder+"/"))
 	if err != nil {
 		return err.Error()
 	}
@@ -217,6 +220,54 @@ func TestErrorsGetPostgresCodes(t *testing.T) {
 	} {
 		message.Store(sent)
 		expect(t, sent, c.run("SELECT n FROM t"), want)
+	}
+}
+
+func TestAQueryIsSentAgainOnlyIfThatMayHelp(t *testing.T) {
+	const doubtful = "SELECT n FROM t WHERE n NOT IN (SELECT 1 / n FROM t)"
+	division := status.Error(codes.Internal, "[DIVIDE_BY_ZERO] Division by zero. SQLSTATE: 22012")
+	crash := status.Error(codes.Internal, "Job aborted")
+	// reply is what one attempt gets: perhaps a row, and then its end. With context.Canceled, the client gives up.
+	type reply struct {
+		row bool
+		end error
+	}
+	for name, test := range map[string]struct {
+		sql, want string
+		replies   []reply
+	}{
+		"a needless error":     {doubtful, "7", []reply{{end: division}, {row: true}}},
+		"a real error":         {doubtful, "(22012) *", []reply{{end: division}, {end: division}}},
+		"an error after a row": {doubtful, "(22012) *", []reply{{row: true, end: division}}},
+		"a failure of Spark":   {doubtful, "(58000) *", []reply{{end: crash}}},
+		"no subquery":          {"SELECT 1 / n FROM t", "(22012) *", []reply{{end: division}}},
+		"cancelling":           {doubtful, "(57014) *", []reply{{end: division}, {end: context.Canceled}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			statement, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			var attempts atomic.Int64
+			m := startMock(t, func(m *mock) {
+				m.answer = func(ctx context.Context, send func(*vec.Vector) error) error {
+					r := test.replies[min(int(attempts.Add(1)), len(test.replies))-1]
+					if r.row {
+						return cmp.Or(send(vec.IntOf(vec.Int64Type, 7)), r.end)
+					}
+					if errors.Is(r.end, context.Canceled) {
+						cancel()
+						<-ctx.Done()
+					}
+					return r.end
+				}
+			})
+			expect(t, test.sql, withTable(t, m).runIn(statement, test.sql), test.want)
+			if got := int(attempts.Load()); got != len(test.replies) {
+				t.Errorf("it was sent %d times, want %d", got, len(test.replies))
+			}
+			if log, _ := m.take(); statement.Err() != nil {
+				expect(t, "the requests", log, "*; Interrupt")
+			}
+		})
 	}
 }
 

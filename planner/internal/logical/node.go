@@ -37,8 +37,8 @@ type Query struct {
 	Output []*expr.Column
 	Names  []string
 	Maker  *ColumnMaker
-	// A subquery that reads no outer column is run ahead of the rows that need it, and RunsAhead
-	// says that one of those could fail. With Patient it waits for a row, at the cost of storing them.
+	// A subquery, or a part of one, is computed ahead of the outer rows that need it, and RunsAhead
+	// says that this could fail. With Patient it waits for such a row, which is slower.
 	RunsAhead, Patient bool
 }
 

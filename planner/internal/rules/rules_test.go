@@ -116,6 +116,7 @@ func TestPlanShapes(t *testing.T) {
 		{"SELECT id FROM books WHERE EXISTS (SELECT FROM sales WHERE book = id AND qty > year)", "SemiJoin(books, sales)"},
 		{"SELECT id FROM books WHERE NOT EXISTS (SELECT FROM sales WHERE book = id AND qty = 1)", "AntiJoin(books, sales?)"},
 		{"SELECT id FROM books WHERE id NOT IN (SELECT book FROM sales)", "Filter(MarkJoin(books, sales))"},
+		{"SELECT id FROM books WHERE id IN (SELECT book + 1 FROM sales WHERE qty > year)", "SemiJoin(books, sales)"},
 		{"SELECT id FROM books WHERE year > (SELECT avg(qty) FROM sales WHERE book = id)", "InnerJoin(books, Aggregate(sales?))"},
 		{"SELECT (SELECT count(*) FROM sales WHERE book = id) FROM books", "LeftJoin(books, Aggregate(sales?))"},
 		{"SELECT (SELECT count(*) FROM sales WHERE book < id) FROM books", "LeftJoin(books, Aggregate(InnerJoin(Aggregate(sales), Aggregate(books))))"},

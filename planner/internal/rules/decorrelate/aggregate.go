@@ -31,6 +31,7 @@ func (d *domain) pushAggregate(n *logical.Aggregate) keyed {
 }
 
 func (d *domain) groupByKeys(n *logical.Aggregate) keyed {
+	d.pinner().values(n.Keys)
 	result := d.pushInput(n)
 	for i := range n.Sets {
 		for k := range result.keys {

@@ -7,7 +7,7 @@
 // rewritten to answer for all left rows at once. It is joined at its leaves to the domain, the
 // distinct values of the outer columns that it reads, and every operator above carries those
 // values along as keys (domain.go, push.go). Inner subqueries go first, so each step meets only
-// one level of outer columns.
+// one level of outer columns. What can fail is kept from the rows that are not meant for it (pin.go).
 package decorrelate
 
 import (

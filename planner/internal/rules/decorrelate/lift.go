@@ -29,7 +29,8 @@ func outerColumns(join *logical.Join) []*expr.Column {
 // dependentJoin returns a plan for a join whose right side may read its left side's columns.
 func (r *rewriter) dependentJoin(join *logical.Join) logical.Node {
 	join.Lateral = false
-	if len(outerColumns(join)) == 0 {
+	outer := outerColumns(join)
+	if len(outer) == 0 {
 		return join
 	}
 	l := &lifted{Join: join}
@@ -50,6 +51,12 @@ func (r *rewriter) dependentJoin(join *logical.Join) logical.Node {
 		if rows := r.liftUnnest(l, unnest); rows != nil {
 			return rows
 		}
+	}
+	p := pinner{rewriter: r, outer: logical.OutputOf(join.Left), to: outer[0]}
+	p.conjuncts(join.On, len(outerColumns(join)) > 0)
+	p.values(l.values)
+	if join.Test != nil {
+		join.Test = p.value(join.Test)
 	}
 	var matched expr.Expr
 	if l.padsWithNulls() && !l.returnsOwnColumns() {
@@ -100,12 +107,6 @@ func (l *lifted) liftProject(project *logical.Project) bool {
 	definitions := logical.Bind(project.Out, project.Values)
 	if logical.AnyExpr(l.Join, func(e expr.Expr) bool { return !definitions.Inlines(e) }) {
 		return false
-	}
-	// A join computes its keys for every row of its right side, even those that a condition below would leave out.
-	for i, value := range project.Values {
-		if expr.CanFail(value) && logical.AnyExpr(l.Join, logical.SetOf(project.Out[i]).ReadBy) && len(logical.FreeColumns(project.Input)) > 0 {
-			return false
-		}
 	}
 	for i, value := range l.values {
 		if value != expr.Expr(l.out[i]) && !definitions.Inlines(value) {

@@ -18,6 +18,7 @@ func (d *domain) push(n logical.Node) keyed {
 	case *logical.Filter:
 		return d.pushFilter(n.Input, n.Conjuncts)
 	case *logical.Project:
+		d.pinner().values(n.Values)
 		result := d.pushInput(n)
 		n.Out, n.Values = slices.Concat(n.Out, result.keys), slices.Concat(n.Values, logical.Exprs(result.keys))
 		return result
@@ -78,21 +79,13 @@ func (d *domain) pushFilter(input logical.Node, conjuncts []expr.Expr) keyed {
 			return result
 		}
 	}
-	for i, conjunct := range conjuncts {
-		conjuncts[i] = d.pin(conjunct)
+	for i, conjunct := range conjuncts { // a pin that costs the join no key is in every plan
+		if expr.CanFail(conjunct) && !mayBeKey(conjunct) && !d.outerSet.ReadBy(conjunct) {
+			conjuncts[i] = pinned(conjunct, d.outer[0])
+		}
 	}
+	d.pinner().conjuncts(conjuncts, d.dependent[input])
 	return d.pushInput(&logical.Filter{Input: input, Conjuncts: conjuncts})
-}
-
-// pin makes a conjunct that can fail read the domain, so that no later rule moves it to rows that
-// match no outer row. What may be the key of a join is left alone.
-func (d *domain) pin(conjunct expr.Expr) expr.Expr {
-	operands := conjunct.Operands()
-	mayBeKey := logical.IsEquality(conjunct) && len(expr.Columns(operands[0])) > 0 && len(expr.Columns(operands[1])) > 0
-	if mayBeKey || !expr.CanFail(conjunct) || d.outerSet.ReadBy(conjunct) {
-		return conjunct
-	}
-	return logical.If(expr.Comparison(expr.NotDistinct, d.outer[0], d.outer[0]), conjunct, logical.False)
 }
 
 func (d *domain) pushValues(n *logical.Values) keyed {
@@ -113,6 +106,7 @@ func (d *domain) pushJoin(n *logical.Join) keyed {
 	case inner && !d.dependent[n.Left]:
 		n.Left, n.Right = n.Right, n.Left
 	}
+	d.pinner().conjuncts(n.On, d.dependent[n.Left])
 	left := d.push(n.Left)
 	result := keyed{plan: n, keys: left.keys, notNull: left.notNull}
 	n.Left = left.plan

@@ -59,10 +59,8 @@ func (s *site) joinMatches(kind logical.JoinKind, subquery logical.Subquery) {
 
 // complete makes a subquery's join the site's input.
 func (s *site) complete(join *logical.Join, guard *expr.Column) {
-	if guard == nil && logical.Any(join.Right, nodeCanFail) && len(outerColumns(join)) == 0 {
-		if s.query.RunsAhead = true; s.query.Patient {
-			guard = s.compute(&join.Left, "reached", logical.True)
-		}
+	if guard == nil && logical.Any(join.Right, nodeCanFail) && len(outerColumns(join)) == 0 && s.patient() {
+		guard = s.compute(&join.Left, "reached", logical.True)
 	}
 	if guard == nil {
 		s.input = s.dependentJoin(join)

@@ -102,6 +102,10 @@ func (c *collector) explode(groups []uint32, state *vec.Vector, update func([]ui
 
 func (c *collector) Final(groups []uint32, out *vec.Vector) error {
 	c.State(groups, &c.state)
+	return c.finishState(out)
+}
+
+func (c *collector) finishState(out *vec.Vector) error {
 	return c.finish(c.state.Spans, c.state.Children[0].Children, out)
 }
 

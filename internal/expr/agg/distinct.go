@@ -12,11 +12,14 @@ const (
 	// Repeats are dropped from the collector when it has doubled, and has at least this many rows.
 	minCompactedRows = 1 << 20
 	rowsPerRun       = 1 << 13
+	// Marks are tried when the collector has this many rows, and again each time that it doubles.
+	minMarkedRows = 1 << 12
 )
 
 // distinct keeps only the first of a group's equal arguments in a collector. At first one table
 // stops repeats as they come. If that grows large and stops few, they are let through, and dropped
 // later from a few groups at a time, with tables that stay in the processor's cache.
+// Integers that lie close together move from the collector to marks, for as long as they do.
 type distinct struct {
 	*collector
 	args int
@@ -25,6 +28,9 @@ type distinct struct {
 	// seen is nil once repeats are let through. None of the collector's first unique rows is one.
 	seen            *keys.Table
 	offered, unique int
+	// While there are marks, the collector is empty.
+	marks  *marks
+	markAt int
 
 	groups      vec.Vector
 	freshGroups []uint32
@@ -32,7 +38,7 @@ type distinct struct {
 }
 
 func newDistinct(inner *collector, args int, env *expr.Env) *distinct {
-	d := &distinct{collector: inner, args: args, eager: env.Plain}
+	d := &distinct{collector: inner, args: args, eager: env.Plain, markAt: minMarkedRows}
 	d.seen = d.newTable()
 	return d
 }
@@ -42,17 +48,49 @@ func (d *distinct) newTable() *keys.Table {
 }
 
 func (d *distinct) Update(groups []uint32, args []*vec.Vector) error {
+	if d.marks != nil {
+		if d.marks.add(groups, args[0], d.count) {
+			return nil
+		}
+		d.unmark()
+	}
+	d.collect(groups, args)
+	if d.rows.N >= d.markAt && len(args) == 1 && !d.eager {
+		d.tryMarks()
+	}
+	return nil
+}
+
+func (d *distinct) collect(groups []uint32, args []*vec.Vector) {
 	if d.seen == nil {
 		if d.add(groups, args); d.rows.N >= max(2*d.unique, minCompactedRows) {
 			d.compact()
 		}
-		return nil
+		return
 	}
 	d.addFresh(d.seen, groups, args)
 	if d.offered, d.unique = d.offered+len(groups), d.rows.N; d.unique > max(maxEagerValues, d.offered/2) && d.seen.Hashes() && !d.eager {
 		d.seen = nil
 	}
-	return nil
+}
+
+func (d *distinct) tryMarks() {
+	d.markAt = 2 * d.rows.N
+	if m := new(marks); m.add(d.groupOf, d.rows.Columns[0], d.count) {
+		d.marks, d.seen, d.unique = m, nil, 0
+		d.rows, d.groupOf = vec.NewBatch(d.rows.Types()), nil
+	}
+}
+
+func (d *distinct) unmark() {
+	values := d.rows.Columns[0]
+	for group := range uint32(d.count) {
+		for d.marks.appendValues(group, values); len(d.groupOf) < values.N; {
+			d.groupOf = append(d.groupOf, group)
+		}
+	}
+	d.marks, d.indexed = nil, false
+	d.rows.N, d.unique, d.markAt = values.N, values.N, max(2*values.N, minMarkedRows)
 }
 
 func (d *distinct) keysOf(groups []uint32, args []*vec.Vector) *vec.Batch {
@@ -97,6 +135,22 @@ func (d *distinct) compact() {
 	d.unique = d.rows.N
 }
 
+func (d *distinct) State(groups []uint32, out *vec.Vector) {
+	if d.marks == nil {
+		d.collector.State(groups, out)
+		return
+	}
+	out.Reset(d.stateType, len(groups))
+	elements := out.Children[0]
+	values := elements.Children[0]
+	for i, group := range groups {
+		start := values.N
+		d.marks.appendValues(group, values)
+		out.Spans[i] = vec.Span{Start: uint32(start), Len: uint32(values.N - start)}
+	}
+	elements.N = values.N
+}
+
 func (d *distinct) Merge(groups []uint32, state *vec.Vector) error {
 	return d.explode(groups, state, d.Update)
 }
@@ -105,10 +159,14 @@ func (d *distinct) Final(groups []uint32, out *vec.Vector) error {
 	if d.unique < d.rows.N {
 		d.compact()
 	}
-	return d.collector.Final(groups, out)
+	d.State(groups, &d.state)
+	return d.finishState(out)
 }
 
 func (d *distinct) Size() int64 {
+	if d.marks != nil {
+		return d.marks.size()
+	}
 	if d.seen == nil {
 		return 2 * d.collector.Size() // compact makes a copy
 	}

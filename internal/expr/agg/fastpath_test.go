@@ -1,6 +1,8 @@
 package agg
 
 import (
+	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -71,6 +73,48 @@ func TestLateDistinctAgreesWithEager(t *testing.T) {
 		if !slices.Equal(resultsOf(t, late, groups), resultsOf(t, eager, groups)) {
 			t.Errorf("%s of %s differs", c.function, c.arg)
 		}
+	}
+}
+
+func TestMarkedDistinctAgreesWithEager(t *testing.T) {
+	var kept, dropped, merged int
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		function, arg := vectest.Pick(r, "count", "sum", "array_agg"), vectest.Pick(r, vec.Int64Type, vec.DecimalOf(38, 2))
+		groups, start := vectest.Pick(r, 1, 7, 300), vectest.Pick[int64](r, 0, -3000, math.MinInt64+1<<20, math.MaxInt64-1<<20)
+		shape := vectest.Shape{Distinct: 20_000, Offset: start, Step: 1, NullShare: vectest.Pick(r, 0, 0.01)}
+		drift, outlier := vectest.Pick[int64](r, 0, 5000, -5000), r.IntN(24)
+		marked, eager := accumulatorOf(t, function, arg, true, false, 1), accumulatorOf(t, function, arg, true, true, groups+1)
+		for batch := range 12 {
+			shape.Offset += drift
+			count := 1 + (groups-1)*batch/11
+			numbers, values := skewedGroups(r, vec.BatchRows, count), vectest.Column(r, vec.Int64Type, vec.BatchRows, shape)
+			if values.Type = arg; batch == outlier && arg == vec.Int64Type {
+				values.Ints[0] = ^start ^ 1<<50
+			} else if batch == outlier {
+				values.Widen()
+			}
+			marked.Grow(count)
+			had := marked.(*distinct).marks != nil
+			mustUpdate(t, marked, numbers, values)
+			mustUpdate(t, eager, numbers, values)
+			dropped += vec.Bit(had && marked.(*distinct).marks == nil)
+		}
+		marked.Grow(groups + 1) // the last has no row
+		var state vec.Vector
+		marked.State(vec.AllRows(groups+1), &state)
+		twice := accumulatorOf(t, function, arg, true, false, groups+1)
+		if err := errors.Join(twice.Merge(vec.AllRows(groups+1), &state), twice.Merge(vec.AllRows(groups+1), &state)); err != nil {
+			t.Fatal(err)
+		}
+		kept, merged = kept+vec.Bit(marked.(*distinct).marks != nil), merged+vec.Bit(twice.(*distinct).marks != nil)
+		want := resultsOf(t, eager, groups+1)
+		if !slices.Equal(resultsOf(t, marked, groups+1), want) || !slices.Equal(resultsOf(t, twice, groups+1), want) || eager.(*distinct).marks != nil {
+			t.Fatalf("seed %d: %s of %s differs", seed, function, arg)
+		}
+	}
+	if min(kept, dropped, merged) < 5 {
+		t.Errorf("marks were kept %d times, dropped %d times, and merged into %d times", kept, dropped, merged)
 	}
 }
 

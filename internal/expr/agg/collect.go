@@ -11,7 +11,7 @@ import (
 )
 
 // Finisher resets out to a result for each span. A span is one group's rows in columns, in the
-// order in which they arrived. Out may borrow from columns.
+// order in which they arrived, and the spans cover the columns. Out may borrow from columns.
 type Finisher func(spans []vec.Span, columns []*vec.Vector, out *vec.Vector) error
 
 // Collect returns the accumulator of an aggregate that needs all of a group's rows at once.
@@ -80,24 +80,24 @@ func (c *collector) Merge(groups []uint32, state *vec.Vector) error {
 
 // explode passes the rows of a state to update.
 func (c *collector) explode(groups []uint32, state *vec.Vector, update func([]uint32, []*vec.Vector) error) error {
-	c.picked, c.pickedGroups = c.picked[:0], c.pickedGroups[:0]
-	flush := func() error {
-		c.exploded.Gather(&vec.Batch{Columns: state.Children[0].Children}, c.picked)
-		err := update(c.pickedGroups, c.exploded.Columns)
-		c.picked, c.pickedGroups = c.picked[:0], c.pickedGroups[:0]
-		return err
+	c.picked, c.pickedGroups = vec.Resize(c.picked, vec.BatchRows), vec.Resize(c.pickedGroups, vec.BatchRows)
+	rows, rowGroups, n := c.picked, c.pickedGroups, 0
+	flush := func(n int) error {
+		c.exploded.Gather(&vec.Batch{Columns: state.Children[0].Children}, rows[:n])
+		return update(rowGroups[:n], c.exploded.Columns)
 	}
 	for i, group := range groups {
-		for row := state.Spans[i].Start; row < state.Spans[i].End(); row++ {
-			c.picked, c.pickedGroups = append(c.picked, row), append(c.pickedGroups, group)
-			if len(c.picked) == vec.BatchRows {
-				if err := flush(); err != nil {
+		for row, end := state.Spans[i].Start, state.Spans[i].End(); row < end; row++ {
+			rows[n], rowGroups[n] = row, group
+			if n++; n == len(rows) {
+				if err := flush(n); err != nil {
 					return err
 				}
+				n = 0
 			}
 		}
 	}
-	return flush()
+	return flush(n)
 }
 
 func (c *collector) Final(groups []uint32, out *vec.Vector) error {

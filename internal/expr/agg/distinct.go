@@ -13,7 +13,7 @@ const (
 	minCompactedRows = 1 << 20
 	rowsPerRun       = 1 << 13
 	// Marks are tried when the collector has this many rows, and again each time that it doubles.
-	minMarkedRows = 1 << 12
+	minMarkedRows = 1 << 10
 )
 
 // distinct keeps only the first of a group's equal arguments in a collector. At first one table

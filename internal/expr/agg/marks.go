@@ -87,15 +87,19 @@ func (m *marks) appendValues(group uint32, out *vec.Vector) {
 	if int(group) >= len(m.hasNull) {
 		return
 	}
-	ints := m.spelt[:0]
-	for i, word := range m.row(int64(group)) {
-		ints = vec.Reserve(ints, bits.OnesCount64(word))
+	row, count := m.row(int64(group)), 0
+	for _, word := range row {
+		count += bits.OnesCount64(word)
+	}
+	m.spelt = vec.Resize(m.spelt, count)
+	ints, n := m.spelt, 0
+	for i, word := range row {
 		for base := (m.first + int64(i)) << 6; word != 0; word &= word - 1 {
-			ints = append(ints, base+int64(bits.TrailingZeros64(word)))
+			ints[n] = base + int64(bits.TrailingZeros64(word))
+			n++
 		}
 	}
-	m.spelt = ints
-	out.Append(&vec.Vector{Type: out.Type, Layout: vec.IntLayout, N: len(ints), Ints: ints})
+	out.Append(&vec.Vector{Type: out.Type, Layout: vec.IntLayout, N: count, Ints: ints})
 	if m.hasNull[group] {
 		out.AppendNull()
 	}

@@ -22,18 +22,25 @@ func newReplay(fn *expr.Function, spec expr.AggregateSpec, distinct bool) *colle
 	var rows, groups []uint32
 	var args vec.Batch
 	return newCollector(columns, func(spans []vec.Span, columns []*vec.Vector, out *vec.Vector) error {
-		rows, groups = rows[:0], groups[:0]
-		for group, span := range spans {
-			for row := span.Start; row < span.End(); row++ {
-				rows, groups = append(rows, row), append(groups, uint32(group))
+		all := &vec.Batch{N: columns[0].N, Columns: columns[:len(spec.Args)]}
+		if len(order) > 0 {
+			rows = append(rows[:0], vec.AllRows(all.N)...)
+			for _, span := range spans {
+				sortRows(rows[span.Start:span.End()], columns[firstKey:], order)
 			}
-			sortRows(rows[len(rows)-int(span.Len):], columns[firstKey:], order)
+			args.Gather(all, rows)
+			all = &args
+		}
+		groups = vec.Resize(groups, all.N)
+		for group, span := range spans {
+			for i := range span.Len {
+				groups[span.Start+i] = uint32(group)
+			}
 		}
 		accumulator := fn.NewAccumulator(spec)
 		accumulator.Grow(len(spans))
-		if len(rows) > 0 {
-			args.Gather(&vec.Batch{Columns: columns[:len(spec.Args)]}, rows)
-			if err := accumulator.Update(groups, args.Columns); err != nil {
+		if all.N > 0 {
+			if err := accumulator.Update(groups, all.Columns); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,8 @@ import (
 const (
 	// A hash table of this many values has left the processor's cache.
 	maxEagerValues = 1 << 15
+	// If under a sixteenth of this many values are repeats, there are probably more than that to come.
+	trialValues = 1 << 12
 	// Repeats are dropped from the collector when it has doubled, and has at least this many rows.
 	minCompactedRows = 1 << 20
 	rowsPerRun       = 1 << 13
@@ -69,9 +71,13 @@ func (d *distinct) collect(groups []uint32, args []*vec.Vector) {
 		return
 	}
 	d.addFresh(d.seen, groups, args)
-	if d.offered, d.unique = d.offered+len(groups), d.rows.N; d.unique > max(maxEagerValues, d.offered/2) && d.seen.Hashes() && !d.eager {
+	if d.offered, d.unique = d.offered+len(groups), d.rows.N; d.stopsFew() && d.seen.Hashes() && !d.eager {
 		d.seen = nil
 	}
+}
+
+func (d *distinct) stopsFew() bool {
+	return d.unique > max(maxEagerValues, d.offered/2) || d.unique > max(trialValues, d.offered-d.offered/16)
 }
 
 func (d *distinct) tryMarks() {

@@ -49,26 +49,33 @@ func (s spread) ofFloats(m *moments) (float64, bool) {
 	return variance, m.n > float64(s.lost)
 }
 
-// newExact computes (n Σx² − (Σx)²) / (n (n − lost)) in integers, and rounds once.
+// newExact computes (n Σx² − (Σx)²) / (n (n − lost)) in integers, and rounds once. Its numbers are
+// reused from group to group, since allocating them would cost more than the arithmetic.
 func (s spread) newExact(spec expr.AggregateSpec) expr.Accumulator {
-	inputScale, scale := spec.Args[0].Scale, spec.Result.Scale
-	// A root is taken with one more digit, by which to round.
-	ten, rootScaling := big.NewInt(10), decimal.BigPow10(2*(scale+1-inputScale))
-	var n, sum, numerator, denominator, scratch, root big.Int
+	// Scaling gives twice the result, from which (x + 1) / 2 rounds.
+	factor, shift := int64(2), spec.Result.Scale-2*spec.Args[0].Scale
+	if s.root {
+		factor, shift = 4, shift+spec.Result.Scale
+	}
+	up, down := decimal.BigPow10(max(shift, 0)), decimal.BigPow10(max(-shift, 0))
+	up.Mul(up, big.NewInt(factor))
+	var n, sum, squares, numerator, denominator, quotient, scratch big.Int
+	var roots squareRoots
+	one := big.NewInt(1)
 	return newPlain((*powerSums).add, func(p *powerSums, out *vec.Vector) error {
 		if p.n <= s.lost {
 			out.AppendNull()
 			return nil
 		}
 		sum.Sub(p.positive.into(&sum), p.negative.into(&scratch))
-		numerator.Mul(p.squares.into(&scratch), n.SetInt64(p.n)).Sub(&numerator, scratch.Mul(&sum, &sum))
-		denominator.Mul(&n, scratch.SetInt64(p.n-s.lost))
-		dividend, divisor, shift := &numerator, &denominator, scale-2*inputScale
+		squares.Mul(p.squares.into(&scratch), n.SetInt64(p.n))
+		numerator.Mul(squares.Sub(&squares, scratch.Mul(&sum, &sum)), up)
+		denominator.Mul(scratch.Mul(&n, sum.SetInt64(p.n-s.lost)), down)
+		twice, _ := quotient.QuoRem(&numerator, &denominator, &scratch)
 		if s.root {
-			numerator.Quo(scratch.Mul(&numerator, rootScaling), &denominator)
-			dividend, divisor, shift = squareRoot(&root, &numerator, &scratch), ten, 0
+			twice = roots.of(twice)
 		}
-		result, ok := decimal.DivBig(dividend, divisor, shift)
+		result, ok := decimal.OfBig(twice.Rsh(twice.Add(twice, one), 1))
 		if !ok {
 			return decimal.ErrOverflow
 		}
@@ -77,14 +84,22 @@ func (s spread) newExact(spec expr.AggregateSpec) expr.Accumulator {
 	})(spec)
 }
 
-// squareRoot is root.Sqrt(x), but several times faster: Newton's method starts from just above
-// the root of the nearest float, and so needs a step or two.
-func squareRoot(root, x, next *big.Int) *big.Int {
+// squareRoots holds the numbers that taking a root needs.
+type squareRoots struct{ root, next, remainder big.Int }
+
+// of is big.Int's Sqrt, but several times faster: Newton's method starts from just above the root
+// of the nearest float, and so needs a step or two. The next call overwrites the result.
+func (r *squareRoots) of(x *big.Int) *big.Int {
 	const floatBits = 100 // whose root a float holds to within one
-	dropped := uint(max(x.BitLen()-floatBits, 0)+1) / 2
-	top, _ := next.Rsh(x, 2*dropped).Float64()
-	root.Lsh(root.SetUint64(uint64(math.Sqrt(top))+2), dropped)
-	for root.Sign() > 0 && next.Rsh(next.Add(next.Quo(x, root), root), 1).Cmp(root) < 0 {
+	root, next := &r.root, &r.next
+	dropped, low := (max(x.BitLen()-floatBits, 0)+1)/2, max(x.BitLen()-64, 0)
+	top := math.Ldexp(float64(next.Rsh(x, uint(low)).Uint64()), low-2*dropped)
+	root.Lsh(root.SetUint64(uint64(math.Sqrt(top))+2), uint(dropped))
+	for root.Sign() > 0 {
+		next.QuoRem(x, root, &r.remainder)
+		if next.Rsh(next.Add(next, root), 1).Cmp(root) >= 0 {
+			break
+		}
 		root.Set(next)
 	}
 	return root

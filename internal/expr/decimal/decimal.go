@@ -3,6 +3,7 @@
 package decimal
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/bits"
@@ -147,6 +148,17 @@ func Big(x vec.Int128) *big.Int {
 	return z.Lsh(z, 64).Add(z, new(big.Int).SetUint64(x.Lo))
 }
 
+// OfBig converts back, and reports whether x has at most 38 digits.
+func OfBig(x *big.Int) (vec.Int128, bool) {
+	if x.BitLen() > 127 {
+		return vec.Int128{}, false
+	}
+	var digits [16]byte
+	x.FillBytes(digits[:])
+	magnitude := vec.Int128{Lo: binary.BigEndian.Uint64(digits[8:]), Hi: int64(binary.BigEndian.Uint64(digits[:8]))}
+	return withSign(magnitude, x.Sign() < 0), Fits(magnitude, vec.MaxPrecision)
+}
+
 // BigPow10 returns 10^n.
 func BigPow10(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
@@ -156,12 +168,10 @@ func DivBig(a, b *big.Int, shift int) (vec.Int128, bool) {
 	x.Mul(x, BigPow10(max(shift, 0)))
 	y.Mul(y, BigPow10(max(-shift, 0)))
 	x.Add(x.Lsh(x, 1), y).Quo(x, y.Lsh(y, 1))
-	if x.BitLen() > 127 {
-		return vec.Int128{}, false
+	if a.Sign()*b.Sign() < 0 {
+		x.Neg(x)
 	}
-	lo := y.And(x, y.SetUint64(math.MaxUint64)).Uint64()
-	quotient := vec.Int128{Lo: lo, Hi: x.Rsh(x, 64).Int64()}
-	return withSign(quotient, a.Sign()*b.Sign() < 0), Fits(quotient, vec.MaxPrecision)
+	return OfBig(x)
 }
 
 // Float returns the float nearest to x/10^scale.

@@ -22,6 +22,12 @@ type Accumulator interface {
 	Size() int64
 }
 
+// Shrinker is an Accumulator that, for speed, may hold more than it needs.
+type Shrinker interface {
+	// Shrink gives that up. It changes no result, and is cheap enough to call after every batch.
+	Shrink()
+}
+
 // Ordering is one key of an ORDER BY within an aggregate call.
 type Ordering struct {
 	Type                   *vec.Type

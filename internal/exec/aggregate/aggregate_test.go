@@ -97,3 +97,34 @@ func TestGroupsAgreeWithAMapWhenTheySpill(t *testing.T) {
 		t.Error("nothing spilled")
 	}
 }
+
+func TestRepeatsOfFewDistinctValuesDoNotExhaustMemory(t *testing.T) {
+	const rowCount, far = 300_000, 1 << 42
+	for name, c := range map[string]struct {
+		value func(row int64) int64
+		want  string
+	}{
+		"no repeats at first":     {func(row int64) int64 { return row % 7000 * far }, "(7000)"},
+		"too many for one table":  {func(row int64) int64 { return row % 36_000 * far }, "(36000)"},
+		"close together, but one": {func(row int64) int64 { return max(row%2000, far*int64(vec.Bit(row == 10_000))) }, "(2001)"},
+	} {
+		values := new(vec.Vector)
+		values.Reset(vec.Int64Type, rowCount)
+		for row := range values.Ints {
+			values.Ints[row] = c.value(int64(row))
+		}
+		small := exectest.Context(t, rdd.Config{Memory: 12 << 20, Threads: 2})
+		in := exectest.Stream(small, &vec.Batch{N: rowCount, Columns: []*vec.Vector{values}}, 1, 1)
+		count, err := expr.NewTable(agg.Functions()...).Resolve("count", in.Columns.Exprs())
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := exectest.SortedRows(t.Context(), aggregate.Aggregate(in, aggregate.Spec{
+			Settings: exectest.Settings(vec.BatchRows), Partitions: 1,
+			Calls: []aggregate.Call{{Out: &expr.Column{T: count.Type()}, Func: count.(*expr.Call).Func, Args: count.Operands(), Distinct: true}},
+		}).Data)
+		if err != nil || !slices.Equal(got, []string{c.want}) {
+			t.Errorf("%s: got %v, want %s; error %v", name, got, c.want, err)
+		}
+	}
+}

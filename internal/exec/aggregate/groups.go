@@ -96,7 +96,13 @@ func (g *groups) futile() bool {
 	return unique > nearlyAllUnique || unique > mostlyUnique && g.spec.Sparse && g.keys.Hashes()
 }
 
+// reserve is for groups that must stay in memory. They first give up what they can do without.
 func (g *groups) reserve() error {
+	for _, accumulator := range g.accumulators {
+		if shrinker, ok := accumulator.(expr.Shrinker); ok {
+			shrinker.Shrink()
+		}
+	}
 	g.reserved = g.size()
 	return g.memory.Resize(g.reserved)
 }

@@ -9,7 +9,7 @@ import (
 const (
 	// A hash table of this many values has left the processor's cache.
 	maxEagerValues = 1 << 15
-	// If under a sixteenth of this many values are repeats, there are probably more than that to come.
+	// A table of this many values that has stopped under a sixteenth of its rows will probably grow that large.
 	trialValues = 1 << 12
 	// Repeats are dropped from the collector when it has doubled, and has at least this many rows.
 	minCompactedRows = 1 << 20
@@ -83,6 +83,7 @@ func (d *distinct) stopsFew() bool {
 func (d *distinct) tryMarks() {
 	d.markAt = 2 * d.rows.N
 	if m := new(marks); m.add(d.groupOf, d.rows.Columns[0], d.count) {
+		m.present = present{} // its buffers are as long as the collector, and size does not count them
 		d.marks, d.seen, d.unique = m, nil, 0
 		d.rows, d.groupOf = vec.NewBatch(d.rows.Types()), nil
 	}
@@ -113,6 +114,13 @@ func (d *distinct) addFresh(seen *keys.Table, groups []uint32, args []*vec.Vecto
 	vec.GatherSlice(d.freshGroups, groups, rows)
 	d.fresh.Gather(&vec.Batch{Columns: args}, rows)
 	d.add(d.freshGroups, d.fresh.Columns)
+}
+
+// Shrink waits for a quarter more rows, so that each is compacted only a few times.
+func (d *distinct) Shrink() {
+	if d.rows.N > d.unique+d.unique/4 {
+		d.compact()
+	}
 }
 
 func (d *distinct) compact() {

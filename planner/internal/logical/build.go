@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"slices"
+
 	"github.com/rddsql/rddsql/internal/expr"
 	"github.com/rddsql/rddsql/internal/vec"
 )
@@ -17,6 +19,17 @@ func Null(t *vec.Type) expr.Expr { return &expr.Const{Value: vec.NullOf(t)} }
 // If returns CASE WHEN condition THEN then ELSE otherwise END.
 func If(condition, then, otherwise expr.Expr) expr.Expr {
 	return &expr.Case{Parts: []expr.Expr{condition, then, otherwise}}
+}
+
+// Pinned makes e read an outer column, so that it stays at the join that brings that column, and is no key of it.
+func Pinned(e expr.Expr, outer *expr.Column) expr.Expr {
+	return If(expr.Comparison(expr.NotDistinct, outer, outer), e, Null(e.Type()))
+}
+
+// HasPin reports whether some part of e is [Pinned].
+func HasPin(e expr.Expr) bool {
+	op, a, b, ok := expr.AsComparison(e)
+	return ok && op == expr.NotDistinct && expr.Equal(a, b) || slices.ContainsFunc(e.Operands(), HasPin)
 }
 
 // AllOf returns the conjunction of the terms.

@@ -44,10 +44,11 @@ func (w *writer) condition(n *logical.Join, both *block, conjuncts ...expr.Expr)
 	texts, read := w.exprs(both, conjuncts), expr.Columns(conjuncts...)
 	for i, conjunct := range conjuncts {
 		_, isCase := conjunct.(*expr.Case)
+		guarded := isCase || logical.HasPin(conjunct)
 		for _, side := range []logical.Node{n.Left, n.Right} {
 			columns := logical.OutputOf(side)
 			at := slices.IndexFunc(read, func(column *expr.Column) bool { return columns.ReadBy(column) })
-			if at >= 0 && expr.CanFail(conjunct) && (isCase || !columns.ReadBy(conjunct)) {
+			if at >= 0 && expr.CanFail(conjunct) && (guarded || !columns.ReadBy(conjunct)) {
 				texts[i] = sparkform.If("hash("+both.spell(read[at])+" IS NULL) <> 0", texts[i], "NULL")
 			}
 		}

@@ -17,11 +17,6 @@ func (r *rewriter) patient() bool {
 	return r.query.Patient
 }
 
-// pinned makes e read an outer column, so that it stays at the join that brings that column, and is no key of it.
-func pinned(e expr.Expr, outer *expr.Column) expr.Expr {
-	return logical.If(expr.Comparison(expr.NotDistinct, outer, outer), e, logical.Null(e.Type()))
-}
-
 // pinner pins, in a patient plan, what can fail on account of a subquery's own rows.
 type pinner struct {
 	*rewriter
@@ -35,7 +30,7 @@ func (d *domain) pinner() pinner {
 
 func (p pinner) value(e expr.Expr) expr.Expr {
 	if p.canFail(e) && p.patient() {
-		return pinned(e, p.to)
+		return logical.Pinned(e, p.to)
 	}
 	return e
 }

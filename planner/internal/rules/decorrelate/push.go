@@ -81,7 +81,7 @@ func (d *domain) pushFilter(input logical.Node, conjuncts []expr.Expr) keyed {
 	}
 	for i, conjunct := range conjuncts { // a pin that costs the join no key is in every plan
 		if expr.CanFail(conjunct) && !mayBeKey(conjunct) && !d.outerSet.ReadBy(conjunct) {
-			conjuncts[i] = pinned(conjunct, d.outer[0])
+			conjuncts[i] = logical.Pinned(conjunct, d.outer[0])
 		}
 	}
 	d.pinner().conjuncts(conjuncts, d.dependent[input])
